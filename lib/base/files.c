@@ -1,0 +1,189 @@
+#include "base/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+
+char *path_join(const char *folder, const char *name)
+{
+    return xformat("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
+}
+
+char *path_parent(const char *path)
+{
+    AUTO_FREE char *copy = xstrdup(path);
+    return xstrdup(dirname(copy));
+}
+
+char *path_absolute(const char *path)
+{
+    AUTO_FREE char *current = *path == '/' ? NULL : getcwd(NULL, 0);
+    return current ? path_join(current, path) : xstrdup(path);
+}
+
+char *file_read(const char *path, size_t limit, size_t *size, struct error *err)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        error_format_errno(err, "cannot read %s", path);
+        return NULL;
+    }
+
+    /* Pipes and files in /proc do not know their size. */
+    size_t used = 0, capacity = 4096;
+    AUTO_FREE char *data = xmalloc(capacity);
+    for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(fd, data + used, capacity - used))) != 0;) {
+        if (got < 0) {
+            error_format_errno(err, "cannot read %s", path);
+            return NULL;
+        }
+        used += (size_t)got;
+        if (used > limit) {
+            error_format(err, ERR_INVALID, "%s is larger than the limit of %s", path,
+                         text_size((int64_t)limit).text);
+            return NULL;
+        }
+        if (used == capacity)
+            data = xreallocarray(data, capacity *= 2, 1);
+    }
+    data[used] = '\0';
+    if (size)
+        *size = used;
+    return TAKE(data);
+}
+
+char *file_tail(const char *path, size_t limit)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    off_t start = MAX(lseek(fd, 0, SEEK_END) - (off_t)limit, 0);
+    AUTO_FREE char *data = xmalloc(limit);
+    ssize_t got = pread(fd, data, limit, start);
+    if (got <= 0)
+        return xstrdup("");
+
+    const char *end = data + got - (data[got - 1] == '\n');
+    const char *newline = start > 0 ? memchr(data, '\n', (size_t)(end - data)) : NULL;
+    const char *first = newline ? newline + 1 : data;
+    return text_printable_bytes(first, (size_t)(end - first), TEXT_LINES);
+}
+
+int fd_write_all(int fd, const void *data, size_t size)
+{
+    for (const char *next = data; size > 0;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, next, size));
+        if (written < 0)
+            return -1;
+        next += written;
+        size -= (size_t)written;
+    }
+    return 0;
+}
+
+int file_replace(const char *path, const void *data, size_t size, mode_t mode,
+                 enum durability durability, struct error *err)
+{
+    AUTO_FREE char *draft = xformat("%s.XXXXXX", path);
+    AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(err, "cannot write %s", path);
+    if (fchmod(fd, mode) < 0 || fd_write_all(fd, data, size) < 0 ||
+        (durability == SYNCED && fsync(fd) < 0) || rename(draft, path) < 0) {
+        error_format_errno(err, "cannot write %s", path);
+        unlink(draft);
+        return -1;
+    }
+    AUTO_FREE char *folder = path_parent(path);
+    return durability == SYNCED ? path_sync(folder, err) : 0;
+}
+
+int path_sync(const char *path, struct error *err)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || fsync(fd) < 0)
+        return error_errno(err, "cannot sync %s", path);
+    return 0;
+}
+
+int folder_make(const char *path, mode_t mode, struct error *err)
+{
+    int result = mkdir(path, mode);
+    if (result < 0 && errno == ENOENT) {
+        AUTO_FREE char *parent = path_parent(path);
+        if (strcmp(parent, path) != 0 && folder_make(parent, mode, err) < 0)
+            return -1;
+        result = mkdir(path, mode);
+    }
+    struct stat found;
+    if (result == 0 || (errno == EEXIST && stat(path, &found) == 0 && S_ISDIR(found.st_mode)))
+        return 0;
+    return error_errno(err, "cannot make the folder %s", path);
+}
+
+/* Takes `fd`. Returns -1 with errno set. */
+static int read_names(int fd, struct strings *names)
+{
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    if (!folder)
+        return -1;
+    for (struct dirent *entry; errno = 0, (entry = readdir(folder));) {
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            strings_add(names, entry->d_name);
+    }
+    int failure = errno;
+    closedir(folder);
+    errno = failure;
+    return failure ? -1 : 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+int folder_list(const char *path, struct strings *names, struct error *err)
+{
+    size_t first = names->count;
+    if (read_names(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), names) < 0)
+        return error_errno(err, "cannot list %s", path);
+    if (names->count > first)
+        qsort(names->items + first, names->count - first, sizeof *names->items, compare_names);
+    return 0;
+}
+
+/* Works through descriptors, so that swapping a folder for a link cannot lead it elsewhere. */
+static int remove_at(int parent, const char *name, struct error *err)
+{
+    if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
+        return 0;
+    if (errno != EISDIR)
+        return error_errno(err, "%s", name);
+    if (unlinkat(parent, name, AT_REMOVEDIR) == 0)
+        return 0;
+
+    (void)fchmodat(parent, name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
+    AUTO_CLOSE int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    AUTO_STRINGS struct strings names = {0};
+    if (fd < 0 || read_names(fcntl(fd, F_DUPFD_CLOEXEC, 0), &names) < 0)
+        return errno == ENOENT ? 0 : error_errno(err, "%s", name);
+    for (size_t i = 0; i < names.count; i++) {
+        if (remove_at(fd, names.items[i], err) < 0)
+            return error_set(err, err->kind, "%s/%s", name, err->text);
+    }
+    if (unlinkat(parent, name, AT_REMOVEDIR) < 0 && errno != ENOENT)
+        return error_errno(err, "%s", name);
+    return 0;
+}
+
+int tree_remove(const char *path, struct error *err)
+{
+    if (remove_at(AT_FDCWD, path, err) < 0)
+        return error_set(err, err->kind, "cannot remove %s", err->text);
+    return 0;
+}

@@ -1,0 +1,47 @@
+#include "base/strings.h"
+
+#include <string.h>
+
+void strings_add_owned(struct strings *list, char *text)
+{
+    if (list->count + 2 > list->capacity) {
+        list->capacity = 2 * list->capacity + 8;
+        list->items = xreallocarray(list->items, list->capacity, sizeof *list->items);
+    }
+    list->items[list->count++] = text;
+    list->items[list->count] = NULL;
+}
+
+void strings_add(struct strings *list, const char *text)
+{
+    strings_add_owned(list, xstrdup(text));
+}
+
+void strings_add_split(struct strings *list, const char *text, char separator)
+{
+    while (*text) {
+        const char *end = strchrnul(text, separator);
+        if (end > text)
+            strings_add_owned(list, xstrndup(text, (size_t)(end - text)));
+        text = *end ? end + 1 : end;
+    }
+}
+
+char *strings_join(const struct strings *list, const char *separator)
+{
+    size_t size = 1;
+    for (size_t i = 0; i < list->count; i++)
+        size += strlen(separator) + strlen(list->items[i]);
+    char *joined = xcalloc(1, size), *out = joined;
+    for (size_t i = 0; i < list->count; i++)
+        out = stpcpy(stpcpy(out, i ? separator : ""), list->items[i]);
+    return joined;
+}
+
+void strings_clear(struct strings *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+    *list = (struct strings){0};
+}

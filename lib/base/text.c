@@ -1,0 +1,163 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+
+/* The length of the printable UTF-8 character at `at`, or 0 if there is none. */
+static size_t printable_length(const unsigned char *at, size_t left)
+{
+    static const uint32_t smallest[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
+
+    if (*at < 0x80)
+        return *at >= ' ' && *at != 0x7f;
+    size_t length = *at >= 0xf8 ? 0 : *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : *at >= 0xc0 ? 2 : 0;
+    if (length == 0 || length > left)
+        return 0;
+    uint32_t code = *at & (0x7fu >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((at[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (at[i] & 0x3f);
+    }
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code >= smallest[length] && code <= 0x10ffff && !surrogate ? length : 0;
+}
+
+char *text_printable_bytes(const char *bytes, size_t length, enum text_layout layout)
+{
+    char *text = xmalloc(4 * length + 1);
+    char *out = text;
+    for (size_t i = 0; i < length;) {
+        const unsigned char *at = (const unsigned char *)bytes + i;
+        bool is_layout = layout == TEXT_LINES && (*at == '\n' || *at == '\t');
+        size_t kept = is_layout ? 1 : printable_length(at, length - i);
+        if (kept)
+            out = mempcpy(out, at, kept);
+        else
+            out += sprintf(out, "\\x%02x", *at);
+        i += MAX(kept, 1);
+    }
+    *out = '\0';
+    return text;
+}
+
+char *text_printable(const char *text, enum text_layout layout)
+{
+    return text_printable_bytes(text, strlen(text), layout);
+}
+
+char *text_trim(const char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    size_t length = strlen(text);
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        length--;
+    return xstrndup(text, length);
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), suffix_length = strlen(suffix);
+    return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+bool text_to_int(const char *text, int64_t min, int64_t max, int64_t *number)
+{
+    char *end;
+    errno = 0;
+    long long parsed = strtoll(text, &end, 10);
+    if (end == text || *end || errno || parsed < min || parsed > max)
+        return false;
+    *number = parsed;
+    return true;
+}
+
+enum {
+    LONGEST_SUGGESTED = 127,
+};
+
+/* Levenshtein distance, ignoring case. */
+static size_t edit_distance(const char *from, const char *to)
+{
+    size_t columns = strlen(to), row[LONGEST_SUGGESTED + 1];
+    for (size_t j = 0; j <= columns; j++)
+        row[j] = j;
+    for (; *from; from++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= columns; j++) {
+            bool differs = tolower((unsigned char)*from) != tolower((unsigned char)to[j - 1]);
+            size_t best = MIN(diagonal + differs, MIN(row[j], row[j - 1]) + 1);
+            diagonal = row[j];
+            row[j] = best;
+        }
+    }
+    return row[columns];
+}
+
+void suggestion_offer(struct suggestion *suggestion, const char *candidate)
+{
+    size_t length = strlen(candidate);
+    if (length > LONGEST_SUGGESTED || strlen(suggestion->typed) > LONGEST_SUGGESTED)
+        return;
+    size_t distance = edit_distance(suggestion->typed, candidate);
+    size_t tolerated = length > 16 ? 3 : length > 3 ? 2 : 1;
+    if (distance <= tolerated && (!suggestion->best || distance < suggestion->distance)) {
+        suggestion->best = candidate;
+        suggestion->distance = distance;
+    }
+}
+
+struct short_text text_size(int64_t bytes)
+{
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB"};
+    struct short_text size;
+    if (bytes < 1024) {
+        snprintf(size.text, sizeof size.text, "%" PRId64 " byte%s", bytes, plural(bytes));
+        return size;
+    }
+    double scaled = (double)bytes / 1024;
+    size_t unit = 0;
+    for (; scaled >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+        scaled /= 1024;
+    snprintf(size.text, sizeof size.text, "%.1f %s", scaled, units[unit]);
+    return size;
+}
+
+struct short_text text_duration(int64_t ms)
+{
+    struct short_text duration;
+    int minutes = (int)(ms / 60000);
+    if (ms < 1000)
+        snprintf(duration.text, sizeof duration.text, "%d ms", (int)ms);
+    else if (minutes == 0)
+        snprintf(duration.text, sizeof duration.text, "%.1f s", (double)ms / 1000);
+    else if (minutes < 60)
+        snprintf(duration.text, sizeof duration.text, "%d min %d s", minutes,
+                 (int)(ms / 1000 % 60));
+    else
+        snprintf(duration.text, sizeof duration.text, "%d h %d min", minutes / 60, minutes % 60);
+    return duration;
+}
+
+struct short_text text_signal(int number)
+{
+    struct short_text name;
+    const char *abbreviation = sigabbrev_np(number);
+    if (abbreviation)
+        snprintf(name.text, sizeof name.text, "SIG%s", abbreviation);
+    else
+        snprintf(name.text, sizeof name.text, "signal %d", number);
+    return name;
+}

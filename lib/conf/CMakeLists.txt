@@ -1,0 +1,1 @@
+bobbin_library(conf SOURCES conf.c keys.c site.c USES base)

@@ -1,0 +1,206 @@
+#include "conf/conf.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "base/text.h"
+
+struct conf {
+    json_t *entries; /* name -> {"text", "layer", "source"}; an entry never changes */
+    struct strings warnings;
+};
+
+struct conf *conf_new(void)
+{
+    struct conf *conf = xcalloc(1, sizeof *conf);
+    conf->entries = json_object();
+    return conf;
+}
+
+struct conf *conf_copy(const struct conf *conf)
+{
+    struct conf *copy = conf_new();
+    json_object_update(copy->entries, conf->entries);
+    return copy;
+}
+
+void conf_free(struct conf *conf)
+{
+    json_decref(conf->entries);
+    strings_clear(&conf->warnings);
+    free(conf);
+}
+
+static int check_known(const struct conf_key *key, const char *value, struct conf_source source,
+                       struct error *err)
+{
+    if (source.is_job && key->owner == CONF_FOR_SITE)
+        return error_set(err, ERR_INVALID,
+                         "%s is a setting of the daemons, which a job cannot change; set it in "
+                         "yarn-site.json or with `mr cluster start -D`",
+                         key->name);
+    return conf_key_parse(key, value, &(union conf_value){0}, err);
+}
+
+static void warn_if_misspelt(struct conf *conf, const char *name, struct conf_source source)
+{
+    const char *meant = conf_key_suggest(name);
+    if (meant)
+        strings_add_owned(&conf->warnings, xformat("%s: %s is not a known key; did you mean %s?",
+                                                   source.name, name, meant));
+}
+
+int conf_set(struct conf *conf, const char *name, const char *value, struct conf_source source,
+             struct error *err)
+{
+    AUTO_FREE char *trimmed = text_trim(name);
+    const struct conf_key *key = conf_key_find(trimmed);
+    if (key && check_known(key, value, source, err) < 0)
+        return error_wrap(err, "%s", source.name);
+    if (!key)
+        warn_if_misspelt(conf, trimmed, source);
+
+    name = key ? key->name : trimmed;
+    if (json_get_int(json_object_get(conf->entries, name), "layer") > source.layer)
+        return 0;
+    json_t *entry = json_pack("{s:s, s:i, s:o}", "text", value, "layer", (int)source.layer,
+                              "source", json_text(source.name));
+    if (!entry || json_object_set_new(conf->entries, name, entry) < 0)
+        return error_set(err, ERR_INVALID, "%s: %s=%s is not UTF-8 text", source.name, name, value);
+    return 0;
+}
+
+int conf_assign(struct conf *conf, const char *assignment, struct conf_source source,
+                struct error *err)
+{
+    const char *equals = strchr(assignment, '=');
+    if (!equals || equals == assignment)
+        return error_set(err, ERR_INVALID, "%s %s: expected key=value", source.name, assignment);
+    AUTO_FREE char *name = xstrndup(assignment, (size_t)(equals - assignment));
+    return conf_set(conf, name, equals + 1, source, err);
+}
+
+/* NULL unless `value` is a string, a number or a boolean. */
+static char *scalar_text(const json_t *value)
+{
+    if (json_is_string(value))
+        return xstrdup(json_string_value(value));
+    if (json_is_real(value))
+        return xformat("%.15g", json_real_value(value));
+    return json_is_integer(value) || json_is_boolean(value) ? json_compact(value) : NULL;
+}
+
+int conf_set_all(struct conf *conf, const json_t *settings, struct conf_source source,
+                 struct error *err)
+{
+    if (!json_is_object(settings))
+        return error_set(err, ERR_INVALID, "%s: expected one object, as in {\"key\": \"value\"}",
+                         source.name);
+    const char *spelling[CONF_KEY_COUNT] = {0};
+    const char *name;
+    json_t *value;
+    json_object_foreach ((json_t *)settings, name, value) {
+        AUTO_FREE char *text = scalar_text(value);
+        if (!text)
+            return error_set(err, ERR_INVALID,
+                             "%s: %s must be a string, a number, true or false; keys are flat, "
+                             "as in {\"mapreduce.job.reduces\": 2}",
+                             source.name, name);
+        const struct conf_key *key = conf_key_find(name);
+        if (key && spelling[key - conf_keys])
+            return error_set(err, ERR_INVALID, "%s: %s and %s are the same key; keep one",
+                             source.name, spelling[key - conf_keys], name);
+        if (key)
+            spelling[key - conf_keys] = name;
+        if (conf_set(conf, name, text, source, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static const char *text_if_set(const struct conf *conf, const char *name)
+{
+    return json_string_value(json_object_get(json_object_get(conf->entries, name), "text"));
+}
+
+bool conf_is_set(const struct conf *conf, enum conf_id id)
+{
+    return text_if_set(conf, conf_name(id)) != NULL;
+}
+
+const char *conf_text(const struct conf *conf, enum conf_id id)
+{
+    const char *text = text_if_set(conf, conf_name(id));
+    return text ? text : conf_keys[id].fallback;
+}
+
+const char *conf_lookup(const struct conf *conf, const char *name)
+{
+    const struct conf_key *key = conf_key_find(name);
+    return key ? conf_text(conf, (enum conf_id)(key - conf_keys)) : text_if_set(conf, name);
+}
+
+static union conf_value value_of(const struct conf *conf, enum conf_id id)
+{
+    union conf_value value = {0};
+    const char *text = conf_text(conf, id);
+    int result = text ? conf_key_parse(&conf_keys[id], text, &value, &(struct error){0}) : 0;
+    assert(result == 0);
+    return value;
+}
+
+int64_t conf_int(const struct conf *conf, enum conf_id id)
+{
+    return value_of(conf, id).integer;
+}
+
+bool conf_bool(const struct conf *conf, enum conf_id id)
+{
+    return value_of(conf, id).integer != 0;
+}
+
+double conf_fraction(const struct conf *conf, enum conf_id id)
+{
+    return value_of(conf, id).fraction;
+}
+
+json_t *conf_job_settings(const struct conf *conf)
+{
+    json_t *settings = json_object();
+    const char *name;
+    json_t *entry;
+    json_object_foreach (conf->entries, name, entry) {
+        const struct conf_key *key = conf_key_find(name);
+        if (!key || key->owner == CONF_FOR_JOB)
+            json_object_set(settings, name, json_object_get(entry, "text"));
+    }
+    return settings;
+}
+
+static json_t *listing_row(const struct conf *conf, const char *name)
+{
+    const json_t *entry = json_object_get(conf->entries, name);
+    return json_pack("{s:s, s:s?, s:s}", "name", name, "value", conf_lookup(conf, name), "source",
+                     entry ? json_get_string(entry, "source") : "default");
+}
+
+json_t *conf_listing(const struct conf *conf)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < CONF_KEY_COUNT; i++)
+        json_array_append_new(rows, listing_row(conf, conf_keys[i].name));
+    const char *name;
+    json_t *entry;
+    json_object_foreach (conf->entries, name, entry) {
+        if (!conf_key_find(name))
+            json_array_append_new(rows, listing_row(conf, name));
+    }
+    return rows;
+}
+
+void conf_take_warnings(struct conf *conf, struct strings *warnings)
+{
+    for (size_t i = 0; i < conf->warnings.count; i++)
+        strings_add(warnings, conf->warnings.items[i]);
+    strings_clear(&conf->warnings);
+}

@@ -1,0 +1,123 @@
+#include "conf/site.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pwd.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+#include "base/text.h"
+
+enum {
+    MAX_FILE_BYTES = 8 << 20,
+};
+
+static const char *const site_files[] = {
+    "core-site.json",
+    "yarn-site.json",
+    "mapred-site.json",
+    "capacity-scheduler.json",
+};
+
+/* NULL if the variable is unset or empty. */
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static char *user_path(const char *relative)
+{
+    const char *home = variable("HOME");
+    const struct passwd *user = home ? NULL : getpwuid(geteuid());
+    return path_join(home ? home : user ? user->pw_dir : "/", relative);
+}
+
+char *conf_home_path(const char *name)
+{
+    const char *chosen = variable("MR_HOME");
+    AUTO_FREE char *home = chosen ? path_absolute(chosen) : user_path(".local/state/bobbin");
+    return *name ? path_join(home, name) : TAKE(home);
+}
+
+char *conf_path(const struct conf *conf, enum conf_id id, const char *name)
+{
+    return conf_is_set(conf, id) ? path_absolute(conf_text(conf, id)) : conf_home_path(name);
+}
+
+int conf_load_file(struct conf *conf, struct conf_source source, struct error *err)
+{
+    const char *path = source.name;
+    size_t size;
+    AUTO_FREE char *contents = file_read(path, MAX_FILE_BYTES, &size, err);
+    if (!contents)
+        return -1;
+    if (strlen(contents) != size)
+        return error_set(err, ERR_INVALID,
+                         "%s is not UTF-8 text; if it is UTF-16, convert it with "
+                         "`iconv -f UTF-16 -t UTF-8`",
+                         path);
+
+    const char *text = contents + (text_starts_with(contents, "\xef\xbb\xbf") ? 3 : 0);
+    char first = text[strspn(text, " \t\r\n")];
+    if (first == '\0')
+        return 0;
+    if (first == '<')
+        return error_set(err, ERR_INVALID,
+                         "%s is XML; settings are one JSON object, as in {\"key\": \"value\"}",
+                         path);
+
+    json_error_t why;
+    json_auto_t *settings = json_loads(text, JSON_REJECT_DUPLICATES, &why);
+    if (!settings)
+        return error_set(err, ERR_INVALID, "%s, line %d: not valid JSON: %s", path, why.line,
+                         why.text);
+    return conf_set_all(conf, settings, source, err);
+}
+
+static int load_folder(struct conf *conf, const char *folder, struct strings *loaded,
+                       struct error *err)
+{
+    for (size_t i = 0; i < COUNT_OF(site_files); i++) {
+        AUTO_FREE char *path = path_join(folder, site_files[i]);
+        if (access(path, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR))
+            continue;
+        if (conf_load_file(conf, (struct conf_source){CONF_LAYER_SITE, path}, err) < 0)
+            return -1;
+        if (loaded)
+            strings_add(loaded, path);
+    }
+    return 0;
+}
+
+int conf_load_site(struct conf *conf, struct strings *loaded, struct error *err)
+{
+    const char *chosen = variable("MR_CONF_DIR");
+    if (!chosen) {
+        AUTO_FREE char *personal = user_path(".config/bobbin");
+        if (load_folder(conf, "/etc/bobbin", loaded, err) < 0)
+            return -1;
+        return load_folder(conf, personal, loaded, err);
+    }
+    struct stat found;
+    if (stat(chosen, &found) < 0 || !S_ISDIR(found.st_mode))
+        return error_set(err, ERR_INVALID, "MR_CONF_DIR is %s, which is not a folder", chosen);
+    return load_folder(conf, chosen, loaded, err);
+}
+
+static int check_order(const struct conf *conf, enum conf_id low, enum conf_id high,
+                       struct error *err)
+{
+    if (conf_int(conf, low) <= conf_int(conf, high))
+        return 0;
+    return error_set(err, ERR_INVALID, "%s (%" PRId64 ") is above %s (%" PRId64 ")", conf_name(low),
+                     conf_int(conf, low), conf_name(high), conf_int(conf, high));
+}
+
+int conf_check_together(const struct conf *conf, struct error *err)
+{
+    if (check_order(conf, CONF_MIN_ALLOCATION_MB, CONF_MAX_ALLOCATION_MB, err) < 0)
+        return -1;
+    return check_order(conf, CONF_MIN_ALLOCATION_VCORES, CONF_MAX_ALLOCATION_VCORES, err);
+}

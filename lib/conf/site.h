@@ -1,0 +1,20 @@
+/* site.h: settings files, and the folders that Bobbin uses when no setting names one. */
+#pragma once
+
+#include "conf/conf.h"
+
+/* Loads the site files of MR_CONF_DIR, or of /etc/bobbin and then ~/.config/bobbin.
+ * Appends those that it read to `loaded`, which may be NULL. */
+int conf_load_site(struct conf *conf, struct strings *loaded, struct error *err);
+
+/* Loads one JSON file, whose path is `source.name`. */
+int conf_load_file(struct conf *conf, struct conf_source source, struct error *err);
+
+/* Refuses settings that are each valid but contradict one another. */
+int conf_check_together(const struct conf *conf, struct error *err);
+
+/* An absolute path under MR_HOME, for the caller to free. */
+char *conf_home_path(const char *name);
+
+/* The key's value as an absolute path or, if it is unset, `name` under MR_HOME. */
+char *conf_path(const struct conf *conf, enum conf_id id, const char *name);

@@ -1,0 +1,53 @@
+/* input.h: reading the records of one byte range of one file, in batches. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "conf/conf.h"
+
+enum input_format {
+    INPUT_TEXT,         /* offset, line */
+    INPUT_KEY_VALUE,    /* the line before and after its first separator */
+    INPUT_N_LINES,      /* as text, but split every so many lines */
+    INPUT_FIXED_LENGTH, /* offset, bytes */
+};
+
+enum {
+    /* At least this many bytes after every key and value may be read, for vector loads. */
+    INPUT_PADDING = 64,
+};
+
+struct input_record {
+    int64_t offset; /* in the file, or in its uncompressed text */
+    const char *value;
+    size_t value_size;
+    const char *key; /* INPUT_KEY_VALUE only */
+    size_t key_size;
+};
+
+struct file_range {
+    const char *path;
+    int64_t start;
+    int64_t length;
+    enum input_format format;
+};
+
+/* Its buffers serve one range after another. */
+struct input_reader;
+
+/* `max_record` bounds the memory that one record may take; a longer one is ERR_INVALID. */
+struct input_reader *input_reader_new(const struct conf *conf, size_t max_record);
+void input_reader_free(struct input_reader *reader);
+DEFINE_AUTO(input_reader, input_reader_free)
+
+int input_reader_open(struct input_reader *reader, const struct file_range *range,
+                      struct error *err);
+
+/* Returns how many records it gave, 0 at the range's end, or -1. They live until the next call. */
+ssize_t input_reader_next(struct input_reader *reader, struct input_record *records, size_t max,
+                          struct error *err);
+
+/* Bytes of the stored range consumed so far. */
+int64_t input_reader_consumed(const struct input_reader *reader);

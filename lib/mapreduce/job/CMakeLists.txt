@@ -1,0 +1,1 @@
+bobbin_library(job SOURCES spec.c USES base conf)

@@ -1,0 +1,105 @@
+#include "transfer/curl_session.h"
+
+#include <curl/curl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdbool.h>
+
+#include "base/install.h"
+
+enum {
+    CONNECT_SECONDS = 10,
+    STALL_SECONDS = 30,
+    BUFFER_BYTES = 256 * 1024,
+};
+
+struct curl_session {
+    CURL *curl;
+    char failure[CURL_ERROR_SIZE];
+    const struct transfer_request *request;
+    struct error *err;
+    bool sink_failed;
+};
+
+static size_t on_data(char *data, size_t one, size_t size, void *arg)
+{
+    struct curl_session *session = arg;
+    const struct transfer_request *request = session->request;
+    session->sink_failed = request->sink(request->arg, data, size, session->err) < 0;
+    return session->sink_failed ? 0 : size;
+}
+
+static void start_curl(void)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+static struct curl_session *session_open(void)
+{
+    static pthread_once_t started = PTHREAD_ONCE_INIT;
+    pthread_once(&started, start_curl);
+
+    struct curl_session *session = xcalloc(1, sizeof *session);
+    CURL *curl = session->curl = curl_easy_init();
+    if (!curl)
+        out_of_memory();
+    curl_easy_setopt(curl, CURLOPT_PROXY, ""); /* or http_proxy would get our tokens */
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
+    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)BUFFER_BYTES);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, session->failure);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, session);
+    return session;
+}
+
+static char *range_of(const struct transfer_request *request)
+{
+    if (request->length > 0)
+        return xformat("%" PRId64 "-%" PRId64, request->offset,
+                       request->offset + request->length - 1);
+    return request->offset > 0 ? xformat("%" PRId64 "-", request->offset) : NULL;
+}
+
+static int session_get(struct curl_session *session, const struct transfer_request *request,
+                       struct error *err)
+{
+    AUTO_FREE char *range = range_of(request);
+    session->request = request;
+    session->err = err;
+    session->sink_failed = false;
+    curl_easy_setopt(session->curl, CURLOPT_URL, request->url);
+    curl_easy_setopt(session->curl, CURLOPT_XOAUTH2_BEARER, request->token);
+    curl_easy_setopt(session->curl, CURLOPT_RANGE, range);
+
+    CURLcode result = curl_easy_perform(session->curl);
+    if (result == CURLE_OK)
+        return 0;
+    if (session->sink_failed)
+        return -1;
+
+    long status = 0;
+    curl_easy_getinfo(session->curl, CURLINFO_RESPONSE_CODE, &status);
+    enum error_kind kind = result != CURLE_HTTP_RETURNED_ERROR ? ERR_UNAVAILABLE
+                           : status == 404                     ? ERR_NOT_FOUND
+                                                               : ERR_FAILED;
+    return error_set(err, kind, "cannot fetch %s: %s", request->url,
+                     *session->failure ? session->failure : curl_easy_strerror(result));
+}
+
+static void session_close(struct curl_session *session)
+{
+    curl_easy_cleanup(session->curl);
+    free(session);
+}
+
+MODULE_EXPORT const struct curl_session_ops curl_session_ops = {
+    .open = session_open,
+    .get = session_get,
+    .close = session_close,
+};

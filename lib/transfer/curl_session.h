@@ -1,0 +1,12 @@
+/* curl_session.h: what the module curl.so exports. */
+#pragma once
+
+#include "transfer/transfer.h"
+
+struct curl_session;
+
+struct curl_session_ops {
+    struct curl_session *(*open)(void);
+    int (*get)(struct curl_session *, const struct transfer_request *, struct error *);
+    void (*close)(struct curl_session *);
+};

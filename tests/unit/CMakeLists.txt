@@ -1,0 +1,4 @@
+add_subdirectory(base)
+add_subdirectory(engine)
+add_subdirectory(formats)
+add_subdirectory(nm)

@@ -1,0 +1,80 @@
+#include "tests/unit/unit.h"
+
+#include <sys/stat.h>
+
+#include "base/json.h"
+#include "base/text.h"
+
+static void errors_keep_their_cause_when_cut(void **state)
+{
+    struct error err;
+    char place[5000] = "";
+    memset(place, 'x', sizeof place - 1);
+    assert_int_equal(error_set(&err, ERR_INVALID, "the cause"), -1);
+    assert_int_equal(error_wrap(&err, "in %s", place), -1);
+    assert_int_equal(err.kind, ERR_INVALID);
+    assert_true(text_starts_with(err.text, "in xxx"));
+    assert_true(text_ends_with(err.text, "x: the cause"));
+}
+
+static void unprintable_bytes_are_escaped(void **state)
+{
+    static const char *const cases[][2] = {
+        {"caf\xc3\xa9 \xf0\x9f\xa7\xb5", "caf\xc3\xa9 \xf0\x9f\xa7\xb5"},
+        {"\x1b[2J\n", "\\x1b[2J\\x0a"},
+        {"\xe9", "\\xe9"},
+        {"\xc2\x9b", "\\xc2\\x9b"},
+        {"\xc0\xaf", "\\xc0\\xaf"},
+        {"\xed\xa0\x80", "\\xed\\xa0\\x80"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_FREE char *text = text_printable(cases[i][0], TEXT_ONE_LINE);
+        assert_string_equal(text, cases[i][1]);
+    }
+}
+
+static void any_bytes_survive_json(void **state)
+{
+    static const char *const cases[] = {"", "plain", "caf\xe9", "\xff\xfe\n"};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        json_auto_t *json = json_bytes(cases[i]);
+        AUTO_FREE char *back = json_bytes_value(json);
+        assert_string_equal(back, cases[i]);
+    }
+    json_auto_t *with_nul = json_pack("{s:s}", "hex", "6100");
+    assert_null(json_bytes_value(with_nul));
+}
+
+static void removing_a_tree_follows_no_link(void **state)
+{
+    struct error err;
+    assert_ok(folder_make("kept", 0755, &err));
+    assert_ok(folder_make("tree/locked/deep", 0755, &err));
+    write_text("kept/file", "x");
+    write_text("tree/locked/deep/file", "x");
+    assert_int_equal(symlink("../kept", "tree/link"), 0);
+    assert_int_equal(chmod("tree/locked", 0), 0);
+
+    assert_ok(tree_remove("tree", &err));
+    assert_int_equal(access("tree", F_OK), -1);
+    assert_int_equal(access("kept/file", F_OK), 0);
+}
+
+static void a_tail_starts_at_a_line(void **state)
+{
+    write_text("log", "first line\nsecond\nboom \xff\n");
+    AUTO_FREE char *tail = file_tail("log", 17);
+    assert_string_equal(tail, "second\nboom \\xff");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(errors_keep_their_cause_when_cut),
+        cmocka_unit_test(unprintable_bytes_are_escaped),
+        cmocka_unit_test(any_bytes_survive_json),
+        scratch_test(removing_a_tree_follows_no_link),
+        scratch_test(a_tail_starts_at_a_line),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
