@@ -1,0 +1,31 @@
+/* driver.h: running a job library's entry point in the client. It reads the arguments,
+ * describes one job or several, and hands each to the host, which knows the cluster. */
+#pragma once
+
+#include "mapreduce/job/spec.h"
+
+enum exit_status {
+    EXIT_JOB_FAILED = 1,
+    EXIT_REFUSED = 2,
+};
+
+struct driver_host {
+    /* `spec` has passed job_spec_check. Returns a handle for `wait`, or -1. */
+    int (*submit)(void *arg, const struct job_spec *spec, struct error *err);
+    /* Shows the job's progress and its end. Returns an exit status, and new `counters`. */
+    int (*wait)(void *arg, int handle, json_t **counters);
+    void *arg;
+    bool detach;    /* submit, but do not wait */
+    bool overwrite; /* --overwrite */
+};
+
+struct driver_call {
+    const char *library; /* path of the shared object */
+    const char *label;   /* what the user called it: "examples" or "job.c" */
+    struct conf *conf;
+    char **args; /* [NAME] ARGS, without the options that `mr` took */
+    size_t arg_count;
+};
+
+/* Returns the command's exit status, or -1 to refuse it with `err`. */
+int driver_run(const struct driver_call *call, const struct driver_host *host, struct error *err);

@@ -1,0 +1,8 @@
+/* check.h: what can be known to be wrong with a job before anything is touched. */
+#pragma once
+
+#include "mapreduce/job/spec.h"
+
+/* Checks the inputs, the output and the settings of formats and codecs, and makes the output
+ * path absolute. Changes nothing on disk. */
+int job_spec_check(struct job_spec *spec, struct error *err);

@@ -1,0 +1,30 @@
+/* commit.h: output that appears whole or not at all. Everything here blocks on storage.
+ *
+ * An application claims the output folder and marks it with its id. Each task attempt writes
+ * and syncs files in a staging folder of its own. When every task has a winner, the AppMaster
+ * publishes the winners' files, and then _SUCCESS. */
+#pragma once
+
+#include "base/strings.h"
+#include "mapreduce/job/spec.h"
+
+struct commit_claim {
+    const struct job_spec *spec;
+    const char *application;
+    int attempt; /* the AppMaster's, from 1 */
+};
+
+/* Claims the output; ERR_CONFLICT if it is someone else's. A later attempt fences the earlier
+ * ones, and sets `published` if one of them had already finished the commit. */
+int commit_begin(const struct commit_claim *claim, bool *published, struct error *err);
+
+/* The staging folder of one task attempt, which makes it if it writes. The caller frees it. */
+char *commit_attempt_folder(const struct commit_claim *claim, const char *task_attempt);
+
+/* `winners` names one attempt of each task that writes output. On success all is on disk. */
+int commit_publish(const struct commit_claim *claim, const struct strings *winners,
+                   struct error *err);
+
+/* Removes what any attempt of the application made, and nothing else; output that was published
+ * whole stays. Safe to repeat, and to call when nothing was claimed. */
+int commit_abort(const struct commit_claim *claim, struct error *err);
