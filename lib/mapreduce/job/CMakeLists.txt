@@ -1,1 +1,1 @@
-bobbin_library(job SOURCES spec.c USES base conf)
+bobbin_library(job SOURCES counters.c spec.c USES base conf)

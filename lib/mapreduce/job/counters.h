@@ -4,6 +4,12 @@
 #include "base/json.h"
 
 #define COUNTERS_JOB_GROUP "org.apache.hadoop.mapreduce.JobCounter"
+#define COUNTERS_TASK_GROUP "org.apache.hadoop.mapreduce.TaskCounter"
+#define COUNTERS_INPUT_GROUP "org.apache.hadoop.mapreduce.lib.input.FileInputFormatCounter"
+#define COUNTERS_OUTPUT_GROUP "org.apache.hadoop.mapreduce.lib.output.FileOutputFormatCounter"
+
+/* 0 if there is no such counter. */
+json_int_t counters_get(const json_t *counters, const char *group, const char *name);
 
 void counters_add(json_t *counters, const char *group, const char *name, json_int_t amount);
 
