@@ -1,6 +1,11 @@
 # In dependency order: a folder uses only those above it.
 add_subdirectory(base)
 add_subdirectory(conf)
+add_subdirectory(machine)
+add_subdirectory(loop)
+add_subdirectory(auth)
+add_subdirectory(http)
+add_subdirectory(protocol)
 add_subdirectory(transfer)
 add_subdirectory(storage)
 add_subdirectory(formats)

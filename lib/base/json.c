@@ -1,6 +1,5 @@
 #include "base/json.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "base/files.h"
@@ -26,10 +25,7 @@ json_t *json_bytes(const char *bytes)
     json_t *string = json_string(bytes);
     if (string)
         return string;
-    size_t length = strlen(bytes);
-    AUTO_FREE char *hex = xcalloc(1, 2 * length + 1);
-    for (size_t i = 0; i < length; i++)
-        sprintf(hex + 2 * i, "%02x", (unsigned char)bytes[i]);
+    AUTO_FREE char *hex = text_hex(bytes, strlen(bytes));
     return json_pack("{s:s}", "hex", hex);
 }
 

@@ -62,6 +62,18 @@ char *text_trim(const char *text)
     return xstrndup(text, length);
 }
 
+char *text_hex(const void *bytes, size_t size)
+{
+    static const char digits[] = "0123456789abcdef";
+    const unsigned char *byte = bytes;
+    char *hex = xcalloc(1, 2 * size + 1);
+    for (size_t i = 0; i < size; i++) {
+        hex[2 * i] = digits[byte[i] >> 4];
+        hex[2 * i + 1] = digits[byte[i] & 0xf];
+    }
+    return hex;
+}
+
 bool text_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

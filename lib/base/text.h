@@ -17,6 +17,9 @@ char *text_printable_bytes(const char *bytes, size_t length, enum text_layout la
 /* A copy without the white space at its ends. The caller frees it. */
 char *text_trim(const char *text);
 
+/* Lower-case digits, for the caller to free. */
+char *text_hex(const void *bytes, size_t size);
+
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 

@@ -1,0 +1,40 @@
+/* claims.h: what a token says about its bearer, and the token's text. Nothing here checks a
+ * signature (secret.h does), so programs that only carry tokens need no OpenSSL. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* Bits, so that a route can accept several. */
+enum scope {
+    SCOPE_USER = 1 << 0,
+    SCOPE_NODE = 1 << 1,
+    SCOPE_APPMASTER = 1 << 2,
+    SCOPE_CONTAINER = 1 << 3,
+};
+
+struct claims {
+    enum scope scope;
+    char user[64];
+    char node[128]; /* all but SCOPE_USER */
+
+    /* A grant: SCOPE_APPMASTER and SCOPE_CONTAINER. */
+    char container[64];  /* the id also names the application and its attempt */
+    int64_t incarnation; /* of the node's process, to which alone the grant can be presented */
+    int64_t start_by_ms; /* on that process's own clock */
+    int64_t memory_mb, vcores;
+};
+
+/* True if `name` fits a field of `size` bytes and has only characters that a token can hold. */
+bool claims_name_is_valid(const char *name, size_t size);
+
+/* The signed part of a token, for the caller to free. */
+char *claims_format(const struct claims *claims, const char *key_id);
+
+/* Reads a token without checking its signature. */
+int claims_parse(const char *token, struct claims *claims, struct error *err);
+
+/* Takes the same time wherever they differ. */
+bool tokens_equal(const char *a, const char *b);

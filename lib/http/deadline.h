@@ -1,0 +1,11 @@
+/* deadline.h: a bound on the time that a request takes to arrive. libevent's own timeout counts
+ * only silence, so a client that sends a byte now and then could hold a connection for ever. */
+#pragma once
+
+#include <event2/http.h>
+
+/* One server in a process may have a deadline. */
+void http_deadline_watch(struct evhttp *http, int64_t limit_ms);
+
+/* The request is all here: the next one on its connection starts a new count. */
+void http_deadline_met(struct evhttp_request *request);

@@ -1,0 +1,216 @@
+#include "http/server.h"
+
+#include <event2/buffer.h>
+#include <string.h>
+
+#include "base/hash_table.h"
+#include "base/text.h"
+#include "http/credentials.h"
+#include "http/deadline.h"
+#include "http/request.h"
+
+struct http_server {
+    struct event_base *loop;
+    struct evhttp *http;
+    struct http_service service;
+};
+
+static bool add_param(struct strings *params, const char *segment, size_t length)
+{
+    AUTO_FREE char *encoded = xstrndup(segment, length);
+    size_t size;
+    char *decoded = evhttp_uridecode(encoded, 0, &size);
+    if (!decoded)
+        out_of_memory();
+    strings_add_owned(params, decoded);
+    return size > 0 && strlen(decoded) == size;
+}
+
+static bool match(const char *pattern, const char *path, struct strings *params)
+{
+    strings_clear(params);
+    while (*pattern) {
+        if (*pattern == '{') {
+            size_t length = strcspn(path, "/");
+            if (!add_param(params, path, length))
+                return false;
+            path += length;
+            pattern += strcspn(pattern, "/");
+        } else if (*pattern++ != *path++) {
+            return false;
+        }
+    }
+    return *path == '\0' || strcmp(path, "/") == 0;
+}
+
+static const struct http_route *find_route(struct http_request *request, struct error *err)
+{
+    const struct http_service *service = &request->server->service;
+    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request->raw));
+    for (size_t i = 0; path && i < service->route_count; i++) {
+        const struct http_route *route = &service->routes[i];
+        if (route->method == evhttp_request_get_command(request->raw) &&
+            match(route->pattern, path, &request->params))
+            return route;
+    }
+    error_format(err, ERR_NOT_FOUND, "Bobbin %s has no route for this method and the path %s",
+                 BOBBIN_VERSION, path ? path : "");
+    return NULL;
+}
+
+static int authenticate(struct http_request *request, struct error *err)
+{
+    const struct http_service *service = &request->server->service;
+    AUTO_FREE char *token = http_credentials_token(
+        evhttp_find_header(evhttp_request_get_input_headers(request->raw), "Authorization"));
+    if (!token)
+        return error_set(err, ERR_UNAUTHORIZED,
+                         "send the header \"Authorization: Bearer TOKEN\"; `mr token` prints one");
+    return service->authenticate(service->context, token, &request->caller, err);
+}
+
+static int read_arguments(struct http_request *request, struct error *err)
+{
+    const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request->raw));
+    if (query && evhttp_parse_query_str(query, &request->query) < 0)
+        return error_set(err, ERR_INVALID, "the query is not name=value&name=value");
+    if (evhttp_request_get_command(request->raw) != EVHTTP_REQ_POST)
+        return 0;
+
+    size_t size;
+    const char *text = http_body_bytes(request, &size);
+    json_error_t why;
+    request->body = size ? json_loadb(text, size, 0, &why) : json_object();
+    if (!json_is_object(request->body))
+        return error_set(err, ERR_INVALID, "the body is not a JSON object: %s",
+                         request->body ? "it is an array" : why.text);
+    return 0;
+}
+
+static int dispatch(struct http_request *request, struct error *err)
+{
+    if (authenticate(request, err) < 0)
+        return -1;
+    const struct http_route *route = find_route(request, err);
+    if (!route)
+        return -1;
+    if (!(route->scopes & request->caller.scope))
+        return error_set(err, ERR_FORBIDDEN, "this kind of token cannot use %s", route->pattern);
+    if (read_arguments(request, err) < 0)
+        return -1;
+    return route->handle(request, err);
+}
+
+static void run_handler(http_handler_fn *handle, struct http_request *request)
+{
+    struct error err;
+    if (handle(request, &err) < 0)
+        http_reply_error(request, &err);
+}
+
+static void on_request(struct evhttp_request *raw, void *arg)
+{
+    struct http_server *server = arg;
+    struct http_request *request = xmalloc(sizeof *request);
+    *request = (struct http_request){
+        .context = server->service.context,
+        .server = server,
+        .raw = raw,
+        .query.tqh_last = &request->query.tqh_first,
+    };
+    http_deadline_met(raw);
+    run_handler(dispatch, request);
+}
+
+struct http_server *http_server_new(struct event_base *loop, int listener_fd,
+                                    const struct http_service *service)
+{
+    struct http_server *server = xmalloc(sizeof *server);
+    *server = (struct http_server){.loop = loop, .http = evhttp_new(loop), .service = *service};
+    if (!server->http || evhttp_accept_socket(server->http, listener_fd) < 0)
+        out_of_memory();
+    /* libevent listens again, with a backlog of 128. */
+    listen(listener_fd, SOMAXCONN);
+    evhttp_set_max_body_size(server->http, HTTP_MAX_BODY_BYTES);
+    evhttp_set_max_headers_size(server->http, HTTP_MAX_HEADER_BYTES);
+    evhttp_set_gencb(server->http, on_request, server);
+    http_deadline_watch(server->http, service->request_timeout_ms);
+    return server;
+}
+
+void http_server_free(struct http_server *server)
+{
+    if (server)
+        evhttp_free(server->http);
+    free(server);
+}
+
+const char *http_query(const struct http_request *request, const char *name)
+{
+    return evhttp_find_header(&request->query, name);
+}
+
+int http_query_int(const struct http_request *request, const char *name, int64_t *number,
+                   struct error *err)
+{
+    const char *text = http_query(request, name);
+    if (text && !text_to_int(text, 0, INT64_MAX, number))
+        return error_set(err, ERR_INVALID, "%s must be a whole number from 0 up, not \"%s\"", name,
+                         text);
+    return 0;
+}
+
+const void *http_body_bytes(struct http_request *request, size_t *size)
+{
+    struct evbuffer *body = evhttp_request_get_input_buffer(request->raw);
+    *size = evbuffer_get_length(body);
+    return evbuffer_pullup(body, -1);
+}
+
+static void stop_waiting(struct http_request *request)
+{
+    if (request->waiters)
+        DL_DELETE(request->waiters->first, request);
+    request->waiters = NULL;
+    timer_free(TAKE(request->wait_over));
+}
+
+void http_request_free(struct http_request *request)
+{
+    stop_waiting(request);
+    evhttp_clear_headers(&request->query);
+    strings_clear(&request->params);
+    json_decref(request->body);
+    free(request);
+}
+
+static void resume_waiter(void *arg)
+{
+    struct http_request *request = arg;
+    stop_waiting(request);
+    run_handler(request->resume, request);
+}
+
+int http_wait(struct http_request *request, struct http_waiters *waiters, int64_t ms,
+              http_handler_fn *resume)
+{
+    request->waiters = waiters;
+    request->resume = resume;
+    request->wait_over = timer_new(request->server->loop, resume_waiter, request);
+    timer_start(request->wait_over, ms);
+    DL_APPEND(waiters->first, request);
+    return 0;
+}
+
+void http_wake(struct http_waiters *waiters, int64_t ms)
+{
+    struct http_request *request;
+    DL_FOREACH (waiters->first, request)
+        timer_start_within(request->wait_over, ms);
+}
+
+void http_resume_all(struct http_waiters *waiters)
+{
+    while (waiters->first)
+        resume_waiter(waiters->first);
+}

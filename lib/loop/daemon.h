@@ -1,0 +1,44 @@
+/* daemon.h: the life that the ResourceManager and the NodeManager have in common: options,
+ * settings, a state folder that one process holds, readiness and stopping. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "conf/conf.h"
+#include "loop/loop.h"
+
+struct daemon {
+    struct conf *conf;
+    struct event_base *loop;
+    char *state_dir; /* exists, and is ours alone */
+    int ready_fd;
+};
+
+struct daemon_kind {
+    const char *name;       /* as in `mr resourcemanager` */
+    const char *state_name; /* the default state folder, under MR_HOME */
+    /* Returns the daemon's context, or NULL. */
+    void *(*start)(struct daemon *daemon, struct error *err);
+    /* On SIGTERM or SIGINT, perhaps more than once: wind down, then call daemon_exit. */
+    void (*stop)(void *context);
+    /* After the loop has ended. */
+    void (*close)(void *context);
+};
+
+/* Takes `-D key=value`, and `--ready-fd N` for whoever starts it in the background. */
+int daemon_main(const struct daemon_kind *kind, int argc, char **argv);
+
+/* Tell the starter, if there is one, how the start went. Only the first call counts. */
+#define DAEMON_READY "ready"
+void daemon_announce(struct daemon *daemon, const char *ready_or_failure);
+
+void daemon_exit(struct daemon *daemon);
+
+/* The process that holds a state folder, or 0. Never call it from that process. */
+pid_t daemon_pid(const char *state_dir);
+
+/* One small fact, such as a port, kept in the state folder across restarts. The caller frees
+ * it; NULL if there is none. */
+char *daemon_recall(const char *state_dir, const char *name);
+int daemon_remember(const struct daemon *daemon, const char *name, const char *value,
+                    struct error *err);

@@ -1,0 +1,16 @@
+/* workers.h: threads for what would block the loop: syncs, deletes, downloads. */
+#pragma once
+
+#include "loop/loop.h"
+
+struct workers;
+
+/* Threads start when first needed. With one, jobs run and complete in order. */
+struct workers *workers_new(struct event_base *loop, int max_threads);
+
+/* Calls `work(arg)` on a thread, then `done(arg)`, which may be NULL, from the loop.
+ * Until `done`, the loop must leave alone whatever `work` touches. */
+void workers_run(struct workers *workers, loop_fn *work, loop_fn *done, void *arg);
+
+/* Finishes every job, `done` included, and frees the pool. Accepts NULL. */
+void workers_free(struct workers *workers);

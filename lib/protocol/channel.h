@@ -1,0 +1,28 @@
+/* channel.h: the client's end of a channel. It keeps one exchange waiting at the server, which
+ * also proves that we are alive, and starts another whenever there is something to say. */
+#pragma once
+
+#include "http/client.h"
+#include "protocol/messages.h"
+
+struct channel_options {
+    const char *url;
+    const char *token;
+    const char *path;
+    struct message_handlers handlers; /* they may send, but not free the channel */
+    /* The server refused an exchange, or has not answered for `patience_ms`. The channel does
+     * nothing more, and this may free it. It gets the handlers' context. */
+    void (*broken)(void *context, const struct error *err);
+    int64_t patience_ms;
+};
+
+struct channel;
+
+/* NULL on failure. */
+struct channel *channel_open(struct event_base *loop, const struct channel_options *options,
+                             struct error *err);
+/* Accepts NULL. */
+void channel_free(struct channel *channel);
+
+/* Messages sent in one turn of the loop travel together. */
+void channel_send(struct channel *channel, const char *type, json_t *stolen_fields);

@@ -1,0 +1,29 @@
+/* container.h: what a node and the programs in its containers agree on. */
+#pragma once
+
+/* A container's exit status: the process's own (128 + N for signal N), or one of YARN's. */
+enum container_exit {
+    CONTAINER_ABORTED = -100,     /* never started, or lost with its node */
+    CONTAINER_OVER_MEMORY = -104, /* killed at its memory limit */
+    CONTAINER_RELEASED = -105,    /* stopped by its AppMaster */
+    CONTAINER_KILLED = -106,      /* stopped by the ResourceManager */
+    CONTAINER_APP_FINISHED = -107,
+    CONTAINER_CANNOT_RUN = 126, /* its files, folder, cgroup or program could not be set up */
+    CONTAINER_NO_SUCH_COMMAND = 127,
+};
+
+/* The variables that the node sets. */
+#define ENV_APPLICATION_ID "MR_APPLICATION_ID"
+#define ENV_CONTAINER_ID "CONTAINER_ID"
+#define ENV_CONTAINER_TOKEN "MR_CONTAINER_TOKEN"
+#define ENV_RM_URL "MR_RM_URL"
+#define ENV_NODE_ID "MR_NODE_ID"
+#define ENV_NODE_URL "MR_NODE_URL"
+#define ENV_MEMORY_MB "MR_MEMORY_MB"
+#define ENV_VCORES "MR_VCORES"
+#define ENV_WORK_DIR "MR_WORK_DIR"
+#define ENV_LOG_DIR "MR_LOG_DIR"
+#define ENV_APP_DIR "MR_APP_DIR"
+
+/* On a reply with a piece of a log: nothing will follow these bytes. */
+#define LOG_COMPLETE_HEADER "Bobbin-Log-Complete"

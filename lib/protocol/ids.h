@@ -1,0 +1,30 @@
+/* ids.h: the names of applications and containers, in YARN's form. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* application_1798941600000_0001 */
+struct app_id {
+    int64_t cluster; /* when the ResourceManager that accepted it started */
+    int64_t number;
+};
+
+/* container_1798941600000_0001_01_000001 */
+struct container_id {
+    struct app_id app;
+    int64_t attempt;
+    int64_t number;
+};
+
+struct id_text {
+    char text[64];
+};
+
+struct id_text app_id_text(struct app_id id);
+struct id_text container_id_text(struct container_id id);
+
+/* Only the exact spelling passes, so text that passes is safe as a file name. */
+int app_id_parse(const char *text, struct app_id *id, struct error *err);
+int container_id_parse(const char *text, struct container_id *id, struct error *err);

@@ -1,0 +1,43 @@
+/* launch.h: what to run in a container (docs/protocol.md, "A launch"), checked and unpacked. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/json.h"
+
+enum {
+    DIGEST_DIGITS = 32,
+    LAUNCH_MAX_FILES = 10000,
+};
+
+struct launch_file {
+    char *name; /* one path component */
+    char *text; /* the contents, or NULL if it was uploaded */
+    char digest[DIGEST_DIGITS + 1];
+    int64_t size;
+    bool executable;
+    bool archive; /* unpacked into a folder of that name */
+};
+
+/* Owns all that it points to. */
+struct launch {
+    struct strings command;
+    bool builtin; /* the program is one of Bobbin's own helpers, named without a folder */
+    struct strings environment; /* NAME=value */
+    char *folder;               /* absolute, or NULL for the container's own */
+    mode_t umask;
+    struct launch_file *files;
+    size_t file_count;
+};
+
+/* NULL on failure. */
+struct launch *launch_parse(const json_t *json, struct error *err);
+void launch_free(struct launch *launch);
+DEFINE_AUTO(launch, launch_free)
+
+/* An uploaded file's name: the XXH3-128 of its contents, in lower-case hex. */
+int digest_check(const char *digest, struct error *err);
+
+/* Refuses "", ".", "..", slashes and names too long for a file. */
+int file_name_check(const char *name, struct error *err);

@@ -1,0 +1,47 @@
+#include "protocol/mailbox.h"
+
+struct mailbox {
+    struct message_stream stream;
+    struct http_waiters held;
+    int64_t hold_ms;
+};
+
+struct mailbox *mailbox_new(const struct message_handlers *handlers, int64_t hold_ms)
+{
+    struct mailbox *mailbox = xcalloc(1, sizeof *mailbox);
+    message_stream_init(&mailbox->stream, handlers);
+    mailbox->hold_ms = hold_ms;
+    return mailbox;
+}
+
+void mailbox_free(struct mailbox *mailbox)
+{
+    if (!mailbox)
+        return;
+    http_resume_all(&mailbox->held);
+    message_stream_clear(&mailbox->stream);
+    free(mailbox);
+}
+
+void mailbox_post(struct mailbox *mailbox, const char *type, json_t *stolen_fields)
+{
+    message_stream_add(&mailbox->stream, type, stolen_fields);
+    http_wake(&mailbox->held, 0);
+}
+
+static int answer(struct http_request *request, struct error *err)
+{
+    const struct mailbox *mailbox = request->subject;
+    return http_reply(request, message_stream_outgoing(&mailbox->stream));
+}
+
+int mailbox_exchange(struct mailbox *mailbox, struct http_request *request, struct error *err)
+{
+    if (message_stream_receive(&mailbox->stream, request->body, err) < 0)
+        return -1;
+    http_resume_all(&mailbox->held);
+
+    bool has_news = json_array_size(mailbox->stream.unacknowledged) > 0;
+    request->subject = mailbox;
+    return http_wait(request, &mailbox->held, has_news ? 0 : mailbox->hold_ms, answer);
+}

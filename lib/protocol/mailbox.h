@@ -1,0 +1,17 @@
+/* mailbox.h: the server's end of a channel. It holds the client's exchange until there is news. */
+#pragma once
+
+#include "http/server.h"
+#include "protocol/messages.h"
+
+struct mailbox;
+
+/* Handlers may post to the mailbox, but not free it. An exchange is held for `hold_ms` at most. */
+struct mailbox *mailbox_new(const struct message_handlers *handlers, int64_t hold_ms);
+/* Answers a held exchange first. Accepts NULL. */
+void mailbox_free(struct mailbox *mailbox);
+
+void mailbox_post(struct mailbox *mailbox, const char *type, json_t *stolen_fields);
+
+/* Handles one exchange, as an http_handler_fn does. */
+int mailbox_exchange(struct mailbox *mailbox, struct http_request *request, struct error *err);
