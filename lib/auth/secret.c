@@ -33,9 +33,8 @@ static int make_secret(const char *path, struct error *err)
     if (folder_make(folder, 0700, err) < 0 ||
         file_replace(draft, text, strlen(text), 0600, SYNCED, err) < 0)
         return -1;
-    int result = link(draft, path) < 0 && errno != EEXIST
-                     ? error_errno(err, "cannot write %s", path)
-                     : 0;
+    int result =
+        link(draft, path) < 0 && errno != EEXIST ? error_errno(err, "cannot write %s", path) : 0;
     unlink(draft);
     return result;
 }
