@@ -27,12 +27,17 @@ struct input_record {
     size_t key_size;
 };
 
+/* Ranges that tile a file give each of its records once, wherever they are cut. */
 struct file_range {
     const char *path;
     int64_t start;
     int64_t length;
     enum input_format format;
+    int64_t file_size; /* when planned: more is not read, and less is an error. 0 if unknown */
 };
+
+/* If not, the range that starts at 0 gives all of the file's records, and others give none. */
+bool input_is_splittable(const char *path);
 
 /* Its buffers serve one range after another. */
 struct input_reader;

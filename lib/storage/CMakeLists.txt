@@ -1,0 +1,1 @@
+bobbin_library(storage SOURCES listing.c local.c local_file.c location.c pattern.c USES base)

@@ -11,7 +11,7 @@
 struct commit_claim {
     const struct job_spec *spec;
     const char *application;
-    int attempt; /* the AppMaster's, from 1 */
+    int attempt; /* the AppMaster's, from 1; 0 to clean up after the last one */
 };
 
 /* Claims the output; ERR_CONFLICT if it is someone else's. A later attempt fences the earlier
@@ -26,5 +26,6 @@ int commit_publish(const struct commit_claim *claim, const struct strings *winne
                    struct error *err);
 
 /* Removes what any attempt of the application made, and nothing else; output that was published
- * whole stays. Safe to repeat, and to call when nothing was claimed. */
+ * whole stays. Safe to repeat, and to call when nothing was claimed. An attempt that has been
+ * fenced changes nothing. */
 int commit_abort(const struct commit_claim *claim, struct error *err);

@@ -2,7 +2,7 @@
  * settings, never on the cluster. */
 #pragma once
 
-#include "mapreduce/job/spec.h"
+#include "mapreduce/job/input_files.h"
 
 /* One map's share: ranges of files that all belong to one of the job's inputs' mappers. */
 struct split {
@@ -13,7 +13,7 @@ struct split {
 };
 
 struct split_plan {
-    struct split *splits; /* largest first */
+    struct split *splits; /* largest first; none if the input has no files */
     size_t count;
     size_t files;
     int64_t bytes;
@@ -21,6 +21,9 @@ struct split_plan {
 
 /* Lists the input, so it blocks. NULL on failure. */
 struct split_plan *split_plan_make(const struct job_spec *spec, struct error *err);
+/* The same for input that has been listed already. */
+struct split_plan *split_plan_for_files(const struct input_files *files, const struct conf *conf,
+                                        struct error *err);
 void split_plan_free(struct split_plan *plan);
 DEFINE_AUTO(split_plan, split_plan_free)
 

@@ -1,0 +1,165 @@
+#include "mapreduce/job/check.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "mapreduce/job/earlier_output.h"
+#include "mapreduce/job/splits.h"
+
+/* Looking into a file may cost a seek, so tasks are left to judge any further ones. */
+enum {
+    FILES_LOOKED_INTO = 256
+};
+
+static const char *const format_classes[] = {
+    [INPUT_TEXT] = "TextInputFormat",
+    [INPUT_KEY_VALUE] = "KeyValueTextInputFormat",
+    [INPUT_N_LINES] = "NLineInputFormat",
+    [INPUT_FIXED_LENGTH] = "FixedLengthInputFormat",
+};
+
+static int apply_format_setting(struct job_spec *spec, struct error *err)
+{
+    const char *name = conf_text(spec->conf, CONF_INPUT_FORMAT);
+    if (!name)
+        return 0;
+    const char *dot = strrchr(name, '.');
+    for (size_t format = 0; format < COUNT_OF(format_classes); format++) {
+        if (strcasecmp(dot ? dot + 1 : name, format_classes[format]) != 0)
+            continue;
+        for (size_t i = 0; i < spec->input_count; i++)
+            spec->inputs[i].format = (enum input_format)format;
+        return 0;
+    }
+    return error_set(err, ERR_INVALID, "%s=%s: expected %s, %s, %s or %s",
+                     conf_name(CONF_INPUT_FORMAT), name, format_classes[0], format_classes[1],
+                     format_classes[2], format_classes[3]);
+}
+
+/* Whether `location` could be made, with any parents that it lacks. */
+static int check_can_create(const char *location, struct error *err)
+{
+    if (strlen(basename(location)) > NAME_MAX)
+        return error_set(err, ERR_INVALID, "a name may have at most %d bytes", NAME_MAX);
+    AUTO_FREE char *parent = path_parent(location);
+    if (!storage_exists(parent) && strcmp(basename(location), "..") != 0)
+        return check_can_create(parent, err);
+    struct storage_info info;
+    if (storage_stat(parent, &info, err) < 0)
+        return -1;
+    if (info.kind != STORAGE_FOLDER)
+        return error_set(err, ERR_INVALID, "%s is not a folder", parent);
+    return storage_check_writable(parent, err);
+}
+
+static int check_can_replace(const char *output, struct error *err)
+{
+    AUTO_FREE char *parent = path_parent(output);
+    struct storage_info inner, outer;
+    if (storage_stat(output, &inner, err) < 0 || storage_stat(parent, &outer, err) < 0)
+        return -1;
+    if (inner.identity.volume != outer.identity.volume)
+        return error_set(err, ERR_INVALID,
+                         "%s is a mount point, which cannot be replaced; name a folder inside it",
+                         output);
+    return storage_check_writable(output, err);
+}
+
+/* Takes `output`, which is NULL if finding it failed. */
+static int set_output(struct job_spec *spec, char *output)
+{
+    if (!output)
+        return -1;
+    free(spec->output);
+    spec->output = output;
+    return 0;
+}
+
+/* Appends the files that the job would replace. */
+static int check_output(struct job_spec *spec, struct storage_entries *replaced, struct error *err)
+{
+    if (set_output(spec, storage_locate(spec->folder, spec->output ? spec->output : "", err)) < 0)
+        return error_wrap(err, "output");
+    if (storage_exists(spec->output)) {
+        if (!spec->overwrite)
+            return error_set(err, ERR_CONFLICT,
+                             "the output %s already exists; name a new folder, or replace an "
+                             "earlier job's output with --overwrite",
+                             spec->output);
+        /* A link stays, and what it leads to is replaced. */
+        if (set_output(spec, storage_canonical(spec->output, err)) < 0 ||
+            earlier_output_list(spec->output, replaced, err) < 0 ||
+            check_can_replace(spec->output, err) < 0)
+            return -1;
+    }
+    if (check_can_create(spec->output, err) < 0)
+        return error_wrap(err, "the output %s cannot be made", spec->output);
+    return 0;
+}
+
+static int compare_identities(const void *a, const void *b)
+{
+    const struct storage_entry *left = a, *right = b;
+    return memcmp(&left->info.identity, &right->info.identity, sizeof left->info.identity);
+}
+
+static int check_inputs_survive(const struct storage_entries *inputs,
+                                struct storage_entries *replaced, struct error *err)
+{
+    if (replaced->count == 0)
+        return 0;
+    qsort(replaced->items, replaced->count, sizeof *replaced->items, compare_identities);
+    for (const struct storage_entry *in = inputs->items; in < inputs->items + inputs->count; in++) {
+        if (bsearch(in, replaced->items, replaced->count, sizeof *in, compare_identities))
+            return error_set(err, ERR_CONFLICT,
+                             "--overwrite would destroy the input %s; name another output",
+                             in->name);
+    }
+    return 0;
+}
+
+static int check_whole_records(const struct storage_entry *file, const struct conf *conf,
+                               struct error *err)
+{
+    int64_t length = conf_int(conf, CONF_RECORD_LENGTH);
+    if (length == 0)
+        return error_set(err, ERR_INVALID, "fixed-length records need %s",
+                         conf_name(CONF_RECORD_LENGTH));
+    if (input_is_splittable(file->name) && file->info.size % length != 0)
+        return error_set(err, ERR_INVALID,
+                         "%s has %" PRId64 " bytes, which is no multiple of %s=%" PRId64,
+                         file->name, file->info.size, conf_name(CONF_RECORD_LENGTH), length);
+    return 0;
+}
+
+static int check_files(const struct input_files *files, const struct conf *conf, struct error *err)
+{
+    AUTO(input_reader) *reader = input_reader_new(conf, 0);
+    for (size_t i = 0; i < files->entries.count; i++) {
+        const struct storage_entry *file = &files->entries.items[i];
+        struct file_range head = {file->name, .length = 1, .format = files->inputs[i]->format};
+        if (storage_check_readable(file->name, err) < 0 ||
+            (head.format == INPUT_FIXED_LENGTH && check_whole_records(file, conf, err) < 0) ||
+            (i < FILES_LOOKED_INTO && input_is_splittable(file->name) &&
+             input_reader_open(reader, &head, err) < 0))
+            return error_wrap(err, "input");
+    }
+    return 0;
+}
+
+int job_spec_check(struct job_spec *spec, struct error *err)
+{
+    if (spec->input_count == 0)
+        return error_set(err, ERR_INVALID, "the job has no input");
+    AUTO_ENTRIES struct storage_entries replaced = {0};
+    if (apply_format_setting(spec, err) < 0 || check_output(spec, &replaced, err) < 0)
+        return -1;
+    AUTO(input_files) *files = input_files_find(spec, err);
+    if (!files || check_inputs_survive(&files->entries, &replaced, err) < 0 ||
+        check_files(files, spec->conf, err) < 0)
+        return -1;
+    AUTO(split_plan) *plan = split_plan_for_files(files, spec->conf, err);
+    return plan ? 0 : -1;
+}

@@ -1,0 +1,376 @@
+/* The staging folder, _temporary-APPLICATION-ATTEMPT, is both the mark of ownership and the fence.
+ * Whatever an attempt or its tasks do to the output goes through a path in it, so renaming it
+ * stops them all. It lies in the output folder, or beside it under --overwrite, where the new
+ * output is put together whole and then swapped with the old. */
+#include "mapreduce/job/commit.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "mapreduce/job/earlier_output.h"
+
+/* In the staging folder, beside the tasks' folders and the _SUCCESS that is yet to be published. */
+#define MOVES_FILE "_moves"     /* the winners' files, each ended by NUL, listed before they move */
+#define PARENTS_FILE "_parents" /* the topmost folder that was made to hold the output */
+#define NEW_OUTPUT "_new"
+#define OLD_OUTPUT "_old"
+
+/* The attempt that a staging folder is named for while it is being removed. */
+enum {
+    CLOSED = INT_MAX
+};
+
+/* The folder that holds the staging folder. */
+static char *home_of(const struct job_spec *spec)
+{
+    return spec->overwrite ? path_parent(spec->output) : xstrdup(spec->output);
+}
+
+static char *staging_prefix(const struct commit_claim *claim)
+{
+    return xformat(STAGING_PREFIX "-%s-", claim->application);
+}
+
+static char *staging_of(const struct commit_claim *claim, int attempt)
+{
+    AUTO_FREE char *home = home_of(claim->spec);
+    AUTO_FREE char *prefix = staging_prefix(claim);
+    AUTO_FREE char *stem = path_join(home, prefix);
+    return xformat("%s%d", stem, attempt);
+}
+
+/* The AppMasters of one application may give their task attempts the same names. */
+static char *attempt_folder_name(const struct commit_claim *claim, const char *task_attempt)
+{
+    return xformat("%d-%s", claim->attempt, task_attempt);
+}
+
+char *commit_attempt_folder(const struct commit_claim *claim, const char *task_attempt)
+{
+    AUTO_FREE char *staging = staging_of(claim, claim->attempt);
+    AUTO_FREE char *name = attempt_folder_name(claim, task_attempt);
+    return path_join(staging, name);
+}
+
+/* Returns the attempt that holds the application's staging folder, 0 if there is none, or -1. */
+static int find_holder(const struct commit_claim *claim, struct error *err)
+{
+    AUTO_FREE char *home = home_of(claim->spec);
+    AUTO_FREE char *prefix = staging_prefix(claim);
+    struct storage_info info;
+    if (storage_stat(home, &info, err) < 0 || info.kind != STORAGE_FOLDER)
+        return 0;
+    AUTO_ENTRIES struct storage_entries entries = {0};
+    if (storage_list(home, &entries, err) < 0)
+        return -1;
+    for (size_t i = 0; i < entries.count; i++) {
+        int64_t attempt;
+        if (text_starts_with(entries.items[i].name, prefix) &&
+            text_to_int(entries.items[i].name + strlen(prefix), 1, CLOSED, &attempt))
+            return (int)attempt;
+    }
+    return 0;
+}
+
+static int fence(const struct commit_claim *claim, int holder, int successor, struct error *err)
+{
+    AUTO_FREE char *from = staging_of(claim, holder);
+    AUTO_FREE char *to = staging_of(claim, successor);
+    return storage_rename(from, to, err);
+}
+
+static int fenced_off(const struct commit_claim *claim, struct error *err)
+{
+    return error_set(err, ERR_CONFLICT,
+                     "attempt %d no longer holds the output %s: it was taken over or removed",
+                     claim->attempt, claim->spec->output);
+}
+
+static int move(const char *from_folder, const char *from_name, const char *to_folder,
+                const char *to_name, struct error *err)
+{
+    AUTO_FREE char *from = path_join(from_folder, from_name);
+    AUTO_FREE char *to = path_join(to_folder, to_name);
+    return storage_rename(from, to, err);
+}
+
+static bool holds(const char *folder, const char *name)
+{
+    AUTO_FREE char *path = path_join(folder, name);
+    return storage_exists(path);
+}
+
+static int remove_from(const char *folder, const char *name, struct error *err)
+{
+    AUTO_FREE char *path = path_join(folder, name);
+    return storage_remove(path, err);
+}
+
+/* Whether this application's output stands whole, even if its staging folder has gone. */
+static bool is_labelled(const struct commit_claim *claim)
+{
+    AUTO_FREE char *success = path_join(claim->spec->output, SUCCESS_FILE);
+    return storage_has_label(success, claim->application);
+}
+
+static int move_parts_back(const char *staging, const char *output, struct error *err)
+{
+    AUTO_FREE char *list = path_join(staging, MOVES_FILE);
+    size_t size;
+    AUTO_FREE char *moves = storage_load(list, &size, err);
+    if (!moves)
+        return err->kind == ERR_NOT_FOUND ? 0 : -1;
+    for (const char *file = moves; file + strlen(file) < moves + size; file += strlen(file) + 1) {
+        if (*file && !holds(staging, file) && holds(output, basename(file)) &&
+            move(output, basename(file), staging, file, err) < 0)
+            return -1;
+    }
+    return storage_remove(list, err);
+}
+
+/* Undoes a publication that stopped part of the way, or sets `published` if it did not. */
+static int settle(const struct commit_claim *claim, const char *staging, bool *published,
+                  struct error *err)
+{
+    const char *output = claim->spec->output;
+    if (!claim->spec->overwrite) {
+        /* The draft goes first, in case its author is moving it at this very moment. */
+        if (remove_from(staging, SUCCESS_FILE, err) < 0)
+            return -1;
+        *published = holds(output, SUCCESS_FILE);
+        return *published ? 0 : move_parts_back(staging, output, err);
+    }
+    if ((*published = is_labelled(claim)))
+        return 0;
+    AUTO_FREE char *old = path_join(staging, OLD_OUTPUT);
+    if (storage_exists(old) && !storage_exists(output) && storage_rename(old, output, err) < 0)
+        return -1;
+    return storage_remove(old, err) < 0 ? -1 : remove_from(staging, NEW_OUTPUT, err);
+}
+
+/* Makes `folder` and its missing parents, durably, and notes the topmost in `made`. */
+static int make_parents(const char *folder, char **made, struct error *err)
+{
+    if (storage_exists(folder))
+        return 0;
+    AUTO_FREE char *parent = path_parent(folder);
+    if (make_parents(parent, made, err) < 0)
+        return -1;
+    if (storage_make_folder(folder, err) < 0)
+        return err->kind == ERR_CONFLICT ? 0 : -1;
+    if (!*made)
+        *made = xstrdup(folder);
+    return storage_sync_folder(parent, err);
+}
+
+static void remove_empty_parents(const char *path, const char *topmost)
+{
+    AUTO_FREE char *parent = path_parent(path);
+    if (topmost && *topmost && text_starts_with(parent, topmost) && storage_remove_if_empty(parent))
+        remove_empty_parents(parent, topmost);
+}
+
+static int claim_afresh(const struct commit_claim *claim, struct error *err)
+{
+    const struct job_spec *spec = claim->spec;
+    AUTO_FREE char *parent = path_parent(spec->output);
+    AUTO_FREE char *made = NULL;
+    if (make_parents(parent, &made, err) < 0)
+        return -1;
+    if (!spec->overwrite && storage_make_folder(spec->output, err) < 0) {
+        if (err->kind == ERR_CONFLICT)
+            error_format(err, ERR_CONFLICT, "the output %s already exists", spec->output);
+        return -1;
+    }
+    AUTO_FREE char *staging = staging_of(claim, claim->attempt);
+    if (storage_make_folder(staging, err) < 0) {
+        if (!spec->overwrite)
+            storage_remove_if_empty(spec->output);
+        remove_empty_parents(spec->output, made);
+        return -1;
+    }
+    AUTO_FREE char *note = path_join(staging, PARENTS_FILE);
+    return made ? storage_save(note, made, strlen(made), err) : 0;
+}
+
+/* The output is whole already, so leftovers are no reason to fail the job. */
+static void discard_staging(const struct commit_claim *claim, int holder)
+{
+    struct error err;
+    AUTO_FREE char *closed = staging_of(claim, CLOSED);
+    if (fence(claim, holder, CLOSED, &err) < 0 || storage_remove(closed, &err) < 0)
+        log_warn("%s", err.text);
+}
+
+static int sync_output(const struct job_spec *spec, struct error *err)
+{
+    AUTO_FREE char *parent = path_parent(spec->output);
+    return storage_sync_folder(spec->output, err) < 0 ? -1 : storage_sync_folder(parent, err);
+}
+
+int commit_begin(const struct commit_claim *claim, bool *published, struct error *err)
+{
+    *published = false;
+    int holder = find_holder(claim, err);
+    if (holder < 0)
+        return -1;
+    if (holder == 0) {
+        *published = is_labelled(claim);
+        return *published ? sync_output(claim->spec, err) : claim_afresh(claim, err);
+    }
+    if (holder > claim->attempt && holder != CLOSED)
+        return fenced_off(claim, err);
+
+    AUTO_FREE char *staging = staging_of(claim, claim->attempt);
+    if (fence(claim, holder, claim->attempt, err) < 0 || settle(claim, staging, published, err) < 0)
+        return -1;
+    if (!*published)
+        return 0;
+    if (sync_output(claim->spec, err) < 0)
+        return -1;
+    discard_staging(claim, claim->attempt);
+    return 0;
+}
+
+static int compare_base_names(const void *a, const void *b)
+{
+    return strcmp(basename(*(char *const *)a), basename(*(char *const *)b));
+}
+
+/* Appends the winners' files, as paths within the staging folder. */
+static int list_parts(const struct commit_claim *claim, const struct strings *winners,
+                      struct strings *parts, struct error *err)
+{
+    for (size_t i = 0; i < winners->count; i++) {
+        AUTO_FREE char *folder = commit_attempt_folder(claim, winners->items[i]);
+        AUTO_ENTRIES struct storage_entries files = {0};
+        if (storage_list(folder, &files, err) < 0 && err->kind != ERR_NOT_FOUND)
+            return -1;
+        for (size_t j = 0; j < files.count; j++)
+            strings_add_owned(parts, path_join(basename(folder), files.items[j].name));
+    }
+    if (parts->count > 0)
+        qsort(parts->items, parts->count, sizeof *parts->items, compare_base_names);
+    for (size_t i = 1; i < parts->count; i++) {
+        if (compare_base_names(&parts->items[i - 1], &parts->items[i]) == 0)
+            return error_set(err, ERR_INVALID, "two tasks wrote an output file named %s",
+                             basename(parts->items[i]));
+    }
+    return 0;
+}
+
+static int save_moves(const char *staging, const struct strings *parts, struct error *err)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < parts->count; i++)
+        size += strlen(parts->items[i]) + 1;
+    AUTO_FREE char *moves = xmalloc(size);
+    char *end = moves;
+    for (size_t i = 0; i < parts->count; i++)
+        end = stpcpy(end, parts->items[i]) + 1;
+    AUTO_FREE char *list = path_join(staging, MOVES_FILE);
+    return storage_save(list, moves, size, err);
+}
+
+static int move_parts(const char *staging, const struct strings *parts, const char *folder,
+                      struct error *err)
+{
+    for (size_t i = 0; i < parts->count; i++) {
+        if (move(staging, parts->items[i], folder, basename(parts->items[i]), err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* The label goes beside the contents, which stay empty so that `cat` of the folder is clean. */
+static int write_success(const struct commit_claim *claim, const char *folder, struct error *err)
+{
+    AUTO_FREE char *success = path_join(folder, SUCCESS_FILE);
+    if (storage_save(success, "", 0, err) < 0)
+        return -1;
+    storage_set_label(success, claim->application);
+    return 0;
+}
+
+static int publish_in_place(const struct commit_claim *claim, const char *staging,
+                            const struct strings *parts, struct error *err)
+{
+    const char *output = claim->spec->output;
+    if (write_success(claim, staging, err) < 0 || save_moves(staging, parts, err) < 0 ||
+        move_parts(staging, parts, output, err) < 0 || sync_output(claim->spec, err) < 0 ||
+        move(staging, SUCCESS_FILE, output, SUCCESS_FILE, err) < 0)
+        return -1;
+    if (storage_sync_folder(output, err) == 0)
+        return 0;
+    /* A job that fails leaves no _SUCCESS. */
+    move(output, SUCCESS_FILE, staging, SUCCESS_FILE, &(struct error){0});
+    return -1;
+}
+
+static int replace_output(const char *staging, const char *new, const char *output,
+                          struct error *err)
+{
+    /* Someone may have put something there since the job was submitted. */
+    AUTO_ENTRIES struct storage_entries replaced = {0};
+    if (earlier_output_list(output, &replaced, err) < 0 ||
+        storage_copy_access(output, new, err) < 0)
+        return -1;
+    int swapped = storage_exchange(new, output, err);
+    if (swapped != 0)
+        return swapped < 0 ? -1 : 0;
+    AUTO_FREE char *old = path_join(staging, OLD_OUTPUT);
+    return storage_rename(output, old, err) < 0 ? -1 : storage_rename(new, output, err);
+}
+
+static int publish_by_swap(const struct commit_claim *claim, const char *staging,
+                           const struct strings *parts, struct error *err)
+{
+    const char *output = claim->spec->output;
+    AUTO_FREE char *new = path_join(staging, NEW_OUTPUT);
+    if (storage_make_folder(new, err) < 0 || move_parts(staging, parts, new, err) < 0 ||
+        write_success(claim, new, err) < 0 || storage_sync_folder(new, err) < 0)
+        return -1;
+    if (storage_exists(output) ? replace_output(staging, new, output, err) < 0
+                               : storage_rename(new, output, err) < 0)
+        return -1;
+    AUTO_FREE char *parent = path_parent(output);
+    return storage_sync_folder(parent, err);
+}
+
+int commit_publish(const struct commit_claim *claim, const struct strings *winners,
+                   struct error *err)
+{
+    AUTO_FREE char *staging = staging_of(claim, claim->attempt);
+    AUTO_STRINGS struct strings parts = {0};
+    if (list_parts(claim, winners, &parts, err) < 0 ||
+        (claim->spec->overwrite ? publish_by_swap : publish_in_place)(claim, staging, &parts, err) <
+            0)
+        return storage_exists(staging) ? -1 : fenced_off(claim, err);
+    discard_staging(claim, claim->attempt);
+    return 0;
+}
+
+int commit_abort(const struct commit_claim *claim, struct error *err)
+{
+    int holder = find_holder(claim, err);
+    if (holder <= 0)
+        return holder;
+    if (claim->attempt > 0 && holder > claim->attempt && holder != CLOSED)
+        return 0;
+
+    AUTO_FREE char *staging = staging_of(claim, CLOSED);
+    bool published;
+    if (fence(claim, holder, CLOSED, err) < 0 || settle(claim, staging, &published, err) < 0)
+        return -1;
+    AUTO_FREE char *note = path_join(staging, PARENTS_FILE);
+    AUTO_FREE char *made = storage_load(note, NULL, err);
+    if (storage_remove(staging, err) < 0)
+        return -1;
+    if (!claim->spec->overwrite)
+        storage_remove_if_empty(claim->spec->output);
+    remove_empty_parents(claim->spec->output, made);
+    return 0;
+}

@@ -1,0 +1,50 @@
+#include "mapreduce/job/earlier_output.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/text.h"
+
+#define TASK_NUMBER "[0-9][0-9][0-9][0-9][0-9]*"
+
+static bool is_written_by_jobs(const struct storage_entry *entry)
+{
+    /* Hadoop leaves a checksum beside each local file. */
+    static const char *const names[] = {SUCCESS_FILE, "part-" TASK_NUMBER, "*-[mr]-" TASK_NUMBER,
+                                        ".*.crc"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (fnmatch(names[i], entry->name, 0) == 0)
+            return entry->info.kind == STORAGE_FILE;
+    }
+    return false;
+}
+
+static int refuse(const char *folder, const char *reason, const char *name, struct error *err)
+{
+    return error_set(err, ERR_CONFLICT,
+                     "--overwrite replaces only a finished job's output, but %s %s%s; remove it "
+                     "yourself, or name another output",
+                     folder, reason, name);
+}
+
+int earlier_output_list(const char *folder, struct storage_entries *entries, struct error *err)
+{
+    struct storage_info info;
+    if (storage_stat(folder, &info, err) < 0)
+        return -1;
+    if (info.kind != STORAGE_FOLDER)
+        return refuse(folder, "is not a folder", "", err);
+    if (storage_list(folder, entries, err) < 0)
+        return -1;
+
+    bool finished = entries->count == 0;
+    for (size_t i = 0; i < entries->count; i++) {
+        const struct storage_entry *entry = &entries->items[i];
+        if (text_starts_with(entry->name, STAGING_PREFIX))
+            return refuse(folder, "is being written by a job: it holds ", entry->name, err);
+        if (!is_written_by_jobs(entry))
+            return refuse(folder, "holds ", entry->name, err);
+        finished |= strcmp(entry->name, SUCCESS_FILE) == 0;
+    }
+    return finished ? 0 : refuse(folder, "has no ", SUCCESS_FILE, err);
+}

@@ -1,0 +1,12 @@
+/* earlier_output.h: telling a job's output, which --overwrite may replace, from anything else. */
+#pragma once
+
+#include "storage/storage.h"
+
+#define SUCCESS_FILE "_SUCCESS"
+/* The folder of a job that is not finished begins so. */
+#define STAGING_PREFIX "_temporary"
+
+/* Appends the entries of `folder`. ERR_CONFLICT unless it is empty, or holds a finished job's
+ * files and no others. */
+int earlier_output_list(const char *folder, struct storage_entries *entries, struct error *err);

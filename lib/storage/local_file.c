@@ -1,0 +1,135 @@
+/* Files' contents on a local or shared POSIX file system. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+#include "storage/storage.h"
+
+enum {
+    WRITE_BACK_BYTES = 4 << 20
+};
+
+struct storage_reader {
+    char *path;
+    int fd;
+    int64_t size;
+};
+
+struct storage_writer {
+    char *path;
+    int fd;
+    int64_t size;
+    int64_t written_back; /* what the disk has been asked to take so far */
+};
+
+struct storage_reader *storage_reader_open(const char *location, struct error *err)
+{
+    /* O_NONBLOCK, because a file that has become a pipe would never open. */
+    AUTO_CLOSE int fd = open(location, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat found;
+    if (fd < 0 || fstat(fd, &found) < 0) {
+        error_format_errno(err, "cannot read %s", location);
+        return NULL;
+    }
+    if (!S_ISREG(found.st_mode)) {
+        error_format(err, ERR_INVALID, "%s is not a regular file", location);
+        return NULL;
+    }
+    struct storage_reader *reader = xmalloc(sizeof *reader);
+    *reader = (struct storage_reader){xstrdup(location), take_fd(&fd), found.st_size};
+    return reader;
+}
+
+int64_t storage_reader_size(const struct storage_reader *reader)
+{
+    return reader->size;
+}
+
+int storage_reader_read(struct storage_reader *reader, int64_t offset, void *data, size_t size,
+                        struct error *err)
+{
+    for (char *next = data; size > 0;) {
+        ssize_t got = TEMP_FAILURE_RETRY(pread(reader->fd, next, size, offset));
+        if (got < 0)
+            return error_errno(err, "cannot read %s at byte %" PRId64, reader->path, offset);
+        if (got == 0)
+            return error_set(err, ERR_INVALID,
+                             "%s shrank while it was being read: it has no byte %" PRId64,
+                             reader->path, offset);
+        next += got;
+        offset += got;
+        size -= (size_t)got;
+    }
+    return 0;
+}
+
+void storage_reader_free(struct storage_reader *reader)
+{
+    close(reader->fd);
+    free(reader->path);
+    free(reader);
+}
+
+struct storage_writer *storage_writer_create(const char *location, struct error *err)
+{
+    int fd = open(location, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0) {
+        error_format_errno(err, "cannot create %s", location);
+        return NULL;
+    }
+    struct storage_writer *writer = xmalloc(sizeof *writer);
+    *writer = (struct storage_writer){.path = xstrdup(location), .fd = fd};
+    return writer;
+}
+
+int storage_writer_append(struct storage_writer *writer, const void *data, size_t size,
+                          struct error *err)
+{
+    if (fd_write_all(writer->fd, data, size) < 0)
+        return error_errno(err, "cannot write %s", writer->path);
+    writer->size += (int64_t)size;
+
+    /* Only a head start for the final sync, which reports any failure. */
+    int64_t due = writer->size - writer->size % WRITE_BACK_BYTES;
+    if (due > writer->written_back) {
+        (void)sync_file_range(writer->fd, writer->written_back, due - writer->written_back,
+                              SYNC_FILE_RANGE_WRITE);
+        writer->written_back = due;
+    }
+    return 0;
+}
+
+static int close_writer(struct storage_writer *writer, struct error *err)
+{
+    return close(take_fd(&writer->fd)) < 0 ? error_errno(err, "cannot write %s", writer->path) : 0;
+}
+
+int storage_writer_finish(struct storage_writer *writer, int64_t *size, struct error *err)
+{
+    if (writer->size > 0 && fdatasync(writer->fd) < 0)
+        return error_errno(err, "cannot write %s", writer->path);
+    *size = writer->size;
+    return close_writer(writer, err);
+}
+
+void storage_writer_free(struct storage_writer *writer)
+{
+    close_if_open(&writer->fd);
+    free(writer->path);
+    free(writer);
+}
+
+int storage_save(const char *location, const void *data, size_t size, struct error *err)
+{
+    AUTO(storage_writer) *writer = storage_writer_create(location, err);
+    if (!writer || storage_writer_append(writer, data, size, err) < 0)
+        return -1;
+    return close_writer(writer, err);
+}
+
+char *storage_load(const char *location, size_t *size, struct error *err)
+{
+    return file_read(location, SIZE_MAX, size, err);
+}

@@ -1,0 +1,60 @@
+#include "storage/pattern.h"
+
+#include <string.h>
+
+enum {
+    MAX_EXPANSIONS = 100000
+};
+
+/* The first `wanted` that is neither escaped nor inside braces, or the end of `text`. */
+static const char *find_outside_braces(const char *text, char wanted)
+{
+    for (size_t depth = 0; *text && (depth > 0 || *text != wanted); text++) {
+        if (*text == '\\' && text[1])
+            text++;
+        else if (*text == '{')
+            depth++;
+        else if (*text == '}' && depth > 0)
+            depth--;
+    }
+    return text;
+}
+
+void pattern_split_list(const char *text, struct strings *pieces)
+{
+    for (const char *end;; text = end + 1) {
+        end = find_outside_braces(text, ',');
+        strings_add_owned(pieces, xstrndup(text, (size_t)(end - text)));
+        if (!*end)
+            return;
+    }
+}
+
+int pattern_expand_braces(const char *pattern, struct strings *expanded, struct error *err)
+{
+    const char *open = find_outside_braces(pattern, '{');
+    const char *close = *open ? find_outside_braces(open + 1, '}') : open;
+    if (!*close) {
+        if (expanded->count == MAX_EXPANSIONS)
+            return error_set(err, ERR_INVALID, "its braces stand for more than %d paths",
+                             MAX_EXPANSIONS);
+        strings_add(expanded, pattern);
+        return 0;
+    }
+
+    AUTO_FREE char *inside = xstrndup(open + 1, (size_t)(close - open - 1));
+    AUTO_STRINGS struct strings choices = {0};
+    pattern_split_list(inside, &choices);
+    for (size_t i = 0; i < choices.count; i++) {
+        AUTO_FREE char *chosen =
+            xformat("%.*s%s%s", (int)(open - pattern), pattern, choices.items[i], close + 1);
+        if (pattern_expand_braces(chosen, expanded, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+bool pattern_has_wildcards(const char *pattern)
+{
+    return strpbrk(pattern, "*?[\\") != NULL;
+}
