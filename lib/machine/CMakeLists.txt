@@ -1,0 +1,1 @@
+bobbin_library(machine SOURCES machine.c own_cgroup.c USES base)
