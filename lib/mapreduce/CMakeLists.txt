@@ -1,2 +1,6 @@
 add_subdirectory(job)
+add_subdirectory(record)
+add_subdirectory(api)
+add_subdirectory(sort)
 add_subdirectory(engine)
+add_subdirectory(driver)

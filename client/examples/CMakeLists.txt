@@ -1,0 +1,1 @@
+bobbin_module(examples SOURCES sort.c wordcount.c)

@@ -1,0 +1,86 @@
+/* mr/abi.h: how a job's library and the engine find each other. Jobs use nothing here by name.
+ *
+ * The library links against nothing. It exports one object, which lists its jobs and in which
+ * the engine leaves a table of its own functions. */
+#pragma once
+
+/* Raise it with any change to a structure or an inline function of these headers. */
+#ifndef MR_ABI_VERSION
+#define MR_ABI_VERSION 1
+#endif
+
+#define MR_INLINE_ static inline __attribute__((always_inline, unused))
+
+typedef struct mr_task mr_task;
+typedef struct mr_values mr_values;
+typedef struct mr_plan mr_plan;
+
+struct mr_engine_ {
+    void (*fail)(const char *format, ...) __attribute__((format(printf, 1, 2)));
+    void (*wrong_type)(const char *function, const char *wanted, mr_value value);
+    int (*compare)(mr_value a, mr_value b);
+    mr_value (*keep)(mr_copy *copy, mr_value value);
+    mr_value (*append)(mr_copy *copy, mr_value more);
+    void (*drop)(mr_copy *copy);
+    bool (*parse_double)(mr_value text, double *number);
+};
+
+struct mr_entry_ {
+    const char *name;
+    const struct mr_job *job;
+    uint32_t abi_version; /* of the source file that defined it */
+    bool listed;
+    struct mr_entry_ *next;
+};
+
+struct mr_library_ {
+    uint32_t abi_version; /* first, in every version */
+    struct mr_entry_ *entries;
+    const struct mr_engine_ *engine;
+};
+
+/* Weak, so that a library of several source files has one. */
+__attribute__((weak, visibility("default"))) struct mr_library_ mr_library_ = {MR_ABI_VERSION, NULL,
+                                                                               NULL};
+
+#define MR_ENTRY_(name, listed, ...)                                                               \
+    extern const struct mr_job mr_job_##name;                                                      \
+    __attribute__((constructor)) static void mr_register_##name(void)                              \
+    {                                                                                              \
+        static struct mr_entry_ entry = {#name, &mr_job_##name, MR_ABI_VERSION, listed, NULL};     \
+        entry.next = mr_library_.entries;                                                          \
+        mr_library_.entries = &entry;                                                              \
+    }                                                                                              \
+    __attribute__((visibility("hidden"))) const struct mr_job mr_job_##name = {__VA_ARGS__}
+
+/* A record whose key is short and whose value is a number, on its way to a combiner. */
+struct mr_slot_ {
+    char key[16];
+    int64_t value;
+    uint64_t key_size;
+};
+
+struct mr_task_calls_ {
+    void (*emit_to)(mr_task *task, const char *name, mr_value key, mr_value value);
+    const char *(*setting)(mr_task *task, const char *name);
+    const char *(*input_name)(mr_task *task);
+    int (*index)(mr_task *task);
+    const char *(*attempt_id)(mr_task *task);
+    void (*count)(mr_task *task, const char *group, const char *name, int64_t amount);
+    void (*status)(mr_task *task, const char *format, ...) __attribute__((format(printf, 2, 3)));
+};
+
+struct mr_task {
+    struct mr_slot_ *slot_, *slots_end_;
+    uint32_t slot_types_; /* key << 16 | value */
+    void (*emit_)(mr_task *task, mr_value key, mr_value value);
+    const struct mr_task_calls_ *calls_;
+};
+
+struct mr_values {
+    const mr_value *next_;
+    size_t left_;
+    size_t step_;                       /* 0 while one value repeats */
+    bool (*refill_)(mr_values *values); /* NULL if these are the last */
+    mr_value (*key_)(mr_values *values);
+};

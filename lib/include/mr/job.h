@@ -1,0 +1,144 @@
+/* mr/job.h: all that a MapReduce job needs. docs/jobs.md is the guide, docs/job-api.md the
+ * reference.
+ *
+ * What the engine passes to a function lives until that function returns, and what mr_next gives
+ * lives until the next mr_next. What a job passes to the engine is copied at once. The engine calls
+ * a job from one thread, and only that thread may call the engine. */
+#pragma once
+
+#include "plan.h"
+#include "text.h"
+#include "value.h"
+
+typedef void mr_reduce_fn(mr_task *task, mr_value key, mr_values *values);
+typedef void mr_hook_fn(mr_task *task);
+
+enum {
+    MR_MAX_OTHER_MAPS = 15
+};
+
+/* Every member is optional. */
+struct mr_job {
+    mr_map_fn *map;        /* unset, records pass through */
+    mr_reduce_fn *combine; /* may run on any share of a key's values, and on its own output */
+    mr_reduce_fn *reduce;  /* unset, records pass through */
+    mr_type key, value;    /* of what the map emits; MR_TEXT if unset */
+    bool map_only;
+
+    mr_hook_fn *map_setup, *map_cleanup;
+    mr_hook_fn *reduce_setup, *reduce_cleanup;
+
+    /* Which part a key goes to, from 0 to parts - 1. */
+    int (*partition)(mr_value key, int parts);
+    /* Partitions so that the parts, read one after another, are sorted. */
+    bool total_order;
+    /* The order of keys. Those that compare equal go to one call of reduce. */
+    int (*compare)(mr_value a, mr_value b);
+    /* One call of reduce gets all keys that share so many leading fields... */
+    unsigned group_fields;
+    /* ...or the keys that follow `first` for as long as this holds. */
+    bool (*same_group)(mr_value first, mr_value key);
+
+    enum mr_format format;
+    mr_map_fn *other_maps[MR_MAX_OTHER_MAPS]; /* for mr_input_with */
+
+    /* Reads the arguments in place of "IN... OUT", in the client. */
+    void (*configure)(mr_plan *plan, int argc, char **argv);
+    /* Set by MR_DRIVER. */
+    void (*drive)(mr_driver *driver, int argc, char **argv);
+    const char *usage; /* the arguments, for messages */
+    const char *summary;
+};
+
+/* Defines a job: MR_JOB(name, .map = map, ...); */
+#define MR_JOB(name, ...) MR_ENTRY_(name, true, __VA_ARGS__)
+/* The same for a job that only a driver runs. */
+#define MR_STEP(name, ...) MR_ENTRY_(name, false, __VA_ARGS__)
+/* Defines a command that runs jobs: MR_DRIVER(name, function, .usage = "IN OUT"); */
+#define MR_DRIVER(name, ...) MR_ENTRY_(name, true, .drive = __VA_ARGS__)
+
+/* From a map or a combiner, of the job's types; from a reducer or a map-only job, of any. */
+MR_INLINE_ void mr_emit(mr_task *task, mr_value key, mr_value value)
+{
+    struct mr_slot_ *slot = task->slot_;
+    bool fits = !mr_is_string_(key) || (key.padded_ && key.size <= sizeof slot->key);
+    if (__builtin_expect(!fits || slot == task->slots_end_ ||
+                             ((uint32_t)key.type << 16 | value.type) != task->slot_types_,
+                         0)) {
+        task->emit_(task, key, value);
+        return;
+    }
+    if (mr_is_string_(key))
+        memcpy(slot->key, key.data, sizeof slot->key);
+    else
+        memcpy(slot->key, &key.integer_, sizeof key.integer_);
+    slot->key_size = key.size;
+    slot->value = value.integer_;
+    task->slot_ = slot + 1;
+}
+
+/* Writes to NAME-m-00000 or NAME-r-00000, beside the parts. */
+MR_INLINE_ void mr_emit_to(mr_task *task, const char *name, mr_value key, mr_value value)
+{
+    task->calls_->emit_to(task, name, key, value);
+}
+
+/* Gives the next of a key's values, in order; false after the last. */
+MR_INLINE_ bool mr_next(mr_values *values, mr_value *value)
+{
+    if (values->left_ == 0 && !(values->refill_ && values->refill_(values)))
+        return false;
+    const mr_value *next = values->next_;
+    values->next_ += values->step_;
+    values->left_--;
+    *value = *next;
+    return true;
+}
+
+/* The whole key of the value that mr_next last gave, and as short-lived. It differs from the
+ * reducer's own `key` only where the job groups keys. */
+MR_INLINE_ mr_value mr_current_key(mr_values *values)
+{
+    return values->key_(values);
+}
+
+/* A setting's value, or `fallback` if it has none. It lives as long as the task. */
+MR_INLINE_ const char *mr_setting(mr_task *task, const char *name, const char *fallback)
+{
+    const char *value = task->calls_->setting(task, name);
+    return value ? value : fallback;
+}
+
+MR_INLINE_ int64_t mr_setting_long(mr_task *task, const char *name, int64_t fallback)
+{
+    const char *value = mr_setting(task, name, NULL);
+    int64_t number = fallback;
+    if (value && !mr_parse_long(mr_string(value), &number))
+        mr_fail("%s is \"%s\", which is not a whole number", name, value);
+    return number;
+}
+
+/* The path of the file that is being mapped. It lives as long as the task. */
+MR_INLINE_ const char *mr_input_name(mr_task *task)
+{
+    return task->calls_->input_name(task);
+}
+
+/* The number of this map or reducer, from 0. */
+MR_INLINE_ int mr_task_index(mr_task *task)
+{
+    return task->calls_->index(task);
+}
+
+MR_INLINE_ const char *mr_attempt_id(mr_task *task)
+{
+    return task->calls_->attempt_id(task);
+}
+
+MR_INLINE_ void mr_count(mr_task *task, const char *group, const char *name, int64_t amount)
+{
+    task->calls_->count(task, group, name, amount);
+}
+
+/* Says what the task is doing, as printf would format it. */
+#define mr_status(task, ...) ((task)->calls_->status(task, __VA_ARGS__))

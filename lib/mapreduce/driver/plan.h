@@ -1,0 +1,25 @@
+/* plan.h: the engine's half of <mr/plan.h>. Failures escape. */
+#pragma once
+
+#include <mr/job.h>
+
+#include "mapreduce/engine/driver.h"
+
+/* One command, and the plans that it has made. */
+struct session {
+    mr_driver api;
+    const struct driver_call *call;
+    const struct driver_host *host;
+    const struct mr_library_ *library;
+    const struct mr_entry_ *entry; /* what the user asked for */
+    struct plan *plans;
+    bool has_submitted;
+    int failed_status; /* of a job whose failure the host has shown, or 0 */
+};
+
+/* An mr_driver's plan_. */
+mr_plan *plan_new(mr_driver *driver, const char *job);
+
+/* Waits for the jobs that are still running, removes the folders between chained jobs, and frees
+ * the plans. Does not escape. */
+void session_close(struct session *session);

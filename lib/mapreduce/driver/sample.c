@@ -1,0 +1,203 @@
+#include "mapreduce/driver/sample.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "base/text.h"
+#include "mapreduce/api/escape.h"
+#include "mapreduce/engine/mapping.h"
+#include "mapreduce/engine/partition.h"
+
+enum {
+    MIN_PROBES = 64,
+    MAX_PROBES = 4096,
+    PROBES_PER_PART = 4,
+    PROBE_RECORDS = 128,
+    PROBE_BYTES = 64 * KIB,
+    SAMPLE_BYTES = 64 * MIB,
+};
+
+struct sampler {
+    struct context context;
+    struct job_task task;
+    struct feeder feeder;
+    struct emit_encoder encoder;
+    const struct split_plan *plan;
+    struct buffer keys; /* of struct slice, each with its own memory */
+    size_t allowance;   /* bytes that the probe in hand may still keep */
+};
+
+static void keep_key(mr_task *task, mr_value key, mr_value value)
+{
+    struct sampler *sampler = CONTAINER_OF(task, struct sampler, task.api);
+    emit_encoder_take(&sampler->encoder, &sampler->context, key, value);
+    if (sampler->allowance == 0)
+        return;
+    struct slice kept = group_prefix(&sampler->context.job, sampler->encoder.key);
+    sampler->allowance -= MIN(sampler->allowance, kept.size + PADDING);
+    kept.data = memcpy(xcalloc(kept.size + PADDING, 1), kept.data, kept.size);
+    buffer_append(&sampler->keys, &kept, sizeof kept);
+}
+
+/* Reads `probes` evenly spaced places in a range, or as much from the start of a compressed one. */
+static void probe_range(struct sampler *sampler, int mapper, const struct file_range *range,
+                        int64_t probes, size_t bytes_each)
+{
+    int64_t places = input_is_splittable(range->path) ? probes : 1;
+    for (int64_t i = 0; i < places; i++) {
+        struct file_range probe = *range;
+        probe.start += range->length / places * i + range->length % places * i / places;
+        if (places > 1)
+            probe.length = MIN(MAX(range->length / places, 1), PROBE_BYTES);
+        sampler->allowance = bytes_each * (size_t)(probes / places);
+        feeder_map_range(&sampler->feeder, &sampler->task, mapper, &probe,
+                         PROBE_RECORDS * (probes / places));
+    }
+}
+
+/* Each range gets a share of the probes that is in proportion to its size. */
+static void probe_input(struct sampler *sampler)
+{
+    const struct split_plan *plan = sampler->plan;
+    int64_t total = MIN(MAX(PROBES_PER_PART * sampler->context.reducers, MIN_PROBES), MAX_PROBES);
+    int64_t bytes = 0, made = 0;
+    for (const struct split *split = plan->splits; split < plan->splits + plan->count; split++) {
+        for (size_t i = 0; i < split->range_count; i++) {
+            bytes += split->ranges[i].length;
+            int64_t due = (int64_t)((double)bytes / (double)MAX(plan->bytes, 1) * (double)total);
+            if (due > made)
+                probe_range(sampler, split->mapper, &split->ranges[i], due - made,
+                            SAMPLE_BYTES / (size_t)total);
+            made = due;
+        }
+    }
+}
+
+static int compare_keys(const void *a, const void *b, void *arg)
+{
+    const struct key_order *order = arg;
+    struct slice first = *(const struct slice *)a, second = *(const struct slice *)b;
+    return order->compare ? order->compare(order->arg, first, second)
+                          : slice_compare(first, second);
+}
+
+/* In the order of bytes, as little of a key will do as tells it from both its neighbours. */
+static struct slice shorten(const struct slice *keys, size_t count, size_t i)
+{
+    size_t shared = 0;
+    for (size_t j = i ? i - 1 : 1; j <= i + 1 && j < count; j += 2)
+        shared = MAX(shared, padded_common_prefix(keys[i].data, keys[j].data,
+                                                  MIN(keys[i].size, keys[j].size)));
+    return (struct slice){keys[i].data, MIN(keys[i].size, shared + 1)};
+}
+
+static json_t *choose_cuts(struct sampler *sampler)
+{
+    struct key_order *order = &sampler->context.order;
+    struct slice *keys = (void *)sampler->keys.data;
+    size_t count = sampler->keys.size / sizeof *keys, parts = (size_t)sampler->context.reducers;
+    json_t *cuts = json_array();
+    if (count == 0)
+        return cuts;
+    qsort_r(keys, count, sizeof *keys, compare_keys, order);
+    for (size_t part = 1; part < parts; part++) {
+        size_t i = count * part / parts;
+        json_array_append_new(cuts,
+                              cut_point_json(order->compare ? keys[i] : shorten(keys, count, i)));
+    }
+    return cuts;
+}
+
+struct assignment {
+    struct task_attempt attempt;
+    const struct split_plan *plan;
+    int result_fd;
+};
+
+/* What it allocates goes with the child process. */
+static int sample(void *arg, struct error *err)
+{
+    const struct assignment *assignment = arg;
+    struct sampler sampler = {.plan = assignment->plan};
+    if (context_open(&sampler.context, &assignment->attempt, ROLE_MAP, err) < 0)
+        return -1;
+    sampler.task = context_task(&sampler.context, keep_key);
+    sampler.context.input_name = sampler.plan->splits[0].ranges[0].path;
+    run_hook(sampler.context.job.map_setup, &sampler.task);
+    probe_input(&sampler);
+    sampler.allowance = SAMPLE_BYTES;
+    run_hook(sampler.context.job.map_cleanup, &sampler.task);
+    if (json_dumpfd(choose_cuts(&sampler), assignment->result_fd, JSON_COMPACT) < 0)
+        return error_errno(err, "cannot pass on the cut points");
+    return 0;
+}
+
+static _Noreturn void run_child(struct assignment *assignment)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(STDERR_FILENO, STDOUT_FILENO); /* the command's own output is for scripts to read */
+    struct error err;
+    if (escape_guard(sample, assignment, &err) < 0)
+        json_dumpfd(json_pack("{s:o}", "error", json_text(err.text)), assignment->result_fd, 0);
+    _exit(0);
+}
+
+/* Returns the cut points, or NULL. */
+static json_t *sample_in_child(struct assignment *assignment, struct error *err)
+{
+    AUTO_CLOSE int fd = assignment->result_fd = memfd_create("cuts", MFD_CLOEXEC);
+    fflush(stdout);
+    pid_t child = fd < 0 ? -1 : fork();
+    if (child < 0) {
+        error_format_errno(err, "cannot start a process");
+        return NULL;
+    }
+    if (child == 0)
+        run_child(assignment);
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+
+    lseek(fd, 0, SEEK_SET);
+    FILE *file = fdopen(take_fd(&fd), "r");
+    if (!file)
+        out_of_memory();
+    json_auto_t *result = json_loadf(file, 0, NULL);
+    fclose(file);
+    if (json_is_array(result))
+        return TAKE(result);
+    if (WIFSIGNALED(status))
+        error_format(err, ERR_INVALID, "the job crashed with %s",
+                     text_signal(WTERMSIG(status)).text);
+    else
+        error_format(err, ERR_INVALID, "%s",
+                     result ? json_get_string(result, "error") : "the job called exit");
+    return NULL;
+}
+
+int sample_cut_points(struct job_spec *spec, const char *library, struct error *err)
+{
+    AUTO(split_plan) *plan = split_plan_make(spec, err);
+    if (!plan)
+        return -1;
+    if (plan->bytes == 0)
+        return json_object_set_new(spec->engine, CUT_POINTS, json_array());
+
+    /* The container may be rounded up, so a record that it takes must not be refused here. */
+    struct task_status *status = task_status_new();
+    struct assignment assignment = {
+        .attempt = {spec, library, "sample", .memory_mb = INT32_MAX, .status = status},
+        .plan = plan,
+    };
+    json_t *cuts = sample_in_child(&assignment, err);
+    AUTO_FREE char *position = task_status_position(status);
+    task_status_free(status);
+    if (!cuts)
+        return error_wrap(err, "while sampling %s", *position ? position : "the input");
+    return json_object_set_new(spec->engine, CUT_POINTS, cuts);
+}

@@ -1,0 +1,9 @@
+/* sample.h: choosing the cut points of a total order, from what the job's mappers make of a
+ * sample of its input. The same input and settings give the same points. */
+#pragma once
+
+#include "mapreduce/job/spec.h"
+
+/* Sets them in spec->engine. The job's code runs in a child process, so that a crash in it is
+ * reported like one in a task. */
+int sample_cut_points(struct job_spec *spec, const char *library, struct error *err);

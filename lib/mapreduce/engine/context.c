@@ -1,0 +1,158 @@
+#include "mapreduce/engine/context.h"
+
+#include <stdio.h>
+
+#include "mapreduce/api/crash.h"
+#include "mapreduce/api/escape.h"
+#include "mapreduce/api/library.h"
+
+static struct context *context_of(mr_task *task)
+{
+    return CONTAINER_OF(task, struct job_task, api)->context;
+}
+
+static void emit_to(mr_task *task, const char *name, mr_value key, mr_value value)
+{
+    struct outputs *outputs = context_of(task)->outputs;
+    if (strcmp(name, PART_OUTPUT) == 0)
+        escape_misuse("\"%s\" cannot name an output: mr_emit writes to the parts", name);
+    if (outputs)
+        text_output_write(outputs_open(outputs, name), key, value);
+}
+
+static const char *setting(mr_task *task, const char *name)
+{
+    return conf_lookup(context_of(task)->conf, name);
+}
+
+static const char *input_name(mr_task *task)
+{
+    if (!context_of(task)->input_name)
+        escape_misuse("mr_input_name is for maps; a reducer's records come from all the inputs");
+    return context_of(task)->input_name;
+}
+
+static int task_index(mr_task *task)
+{
+    return context_of(task)->attempt->index;
+}
+
+static const char *attempt_id(mr_task *task)
+{
+    return context_of(task)->attempt->id;
+}
+
+static void count(mr_task *task, const char *group, const char *name, int64_t amount)
+{
+    status_count(context_of(task)->status, group, name, amount);
+}
+
+PRINTF_LIKE(2, 3)
+static void set_status(mr_task *task, const char *format, ...)
+{
+    struct task_status *status = context_of(task)->status;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(status->message, sizeof status->message, format, args);
+    va_end(args);
+}
+
+static const struct mr_task_calls_ task_calls = {
+    .emit_to = emit_to,
+    .setting = setting,
+    .input_name = input_name,
+    .index = task_index,
+    .attempt_id = attempt_id,
+    .count = count,
+    .status = set_status,
+};
+
+struct job_task context_task(struct context *context, emit_fn *emit)
+{
+    return (struct job_task){.api = {.emit_ = emit, .calls_ = &task_calls}, .context = context};
+}
+
+static void emit_to_part(mr_task *task, mr_value key, mr_value value)
+{
+    struct part_task *part = CONTAINER_OF(task, struct part_task, task.api);
+    text_output_write(part->output, key, value);
+    ++*part->records;
+}
+
+struct part_task context_part_task(struct context *context, enum task_counter records)
+{
+    return (struct part_task){
+        .task = context_task(context, emit_to_part),
+        .output = outputs_open(context->outputs, PART_OUTPUT),
+        .records = &context->status->counters[records],
+    };
+}
+
+void context_refuse_record(const struct context *context, size_t size)
+{
+    escape_misuse("an emitted record of %zu bytes is over the limit of %zu, which is a sixteenth "
+                  "of %s and at most 1 GiB",
+                  size, context->budget.max_record, conf_name(CONF_MAP_MEMORY_MB));
+}
+
+static int compare_keys(void *arg, struct slice a, struct slice b)
+{
+    struct context *context = arg;
+    return context->job.compare(decoder_read(&context->compared[0], context->job.key, a),
+                                decoder_read(&context->compared[1], context->job.key, b));
+}
+
+static int load_job(struct context *context, struct error *err)
+{
+    const struct task_attempt *attempt = context->attempt;
+    const struct mr_library_ *library = library_load(attempt->library, "the job's library", err);
+    if (!library)
+        return -1;
+    const struct mr_entry_ *entry = library_find(library, attempt->spec->entry);
+    if (!entry)
+        return error_set(err, ERR_INVALID, "the job's library has no job %s", attempt->spec->entry);
+    return library_read_job(entry, &context->job, err);
+}
+
+int context_open(struct context *context, const struct task_attempt *attempt, enum role role,
+                 struct error *err)
+{
+    const struct conf *conf = attempt->spec->conf;
+    *context = (struct context){
+        .attempt = attempt,
+        .conf = conf,
+        .status = attempt->status,
+        .reducers = (int)conf_int(conf, CONF_JOB_REDUCES),
+    };
+    crash_report_enable();
+    if (load_job(context, err) < 0)
+        return -1;
+    context->status->key_type = context->job.key;
+    context->budget = budget_fit(conf, attempt->memory_mb, context->job.combine);
+    if (context->job.compare)
+        context->order = (struct key_order){compare_keys, context};
+    if (attempt->output_folder)
+        context->outputs = outputs_new(attempt, role == ROLE_MAP ? 'm' : 'r');
+    return block_codec_open(conf, &context->codec, err);
+}
+
+void context_close(struct context *context)
+{
+    if (context->outputs)
+        outputs_free(context->outputs);
+    if (context->codec)
+        block_codec_free(context->codec);
+    for (size_t i = 0; i < COUNT_OF(context->compared); i++)
+        buffer_clear(&context->compared[i].scratch);
+}
+
+struct merge_options context_merge_options(const struct context *context)
+{
+    return (struct merge_options){
+        .order = context->order,
+        .codec = context->codec,
+        .memory = context->budget.merge,
+        .max_files = context->budget.merge_files,
+        .scratch = context->attempt->scratch,
+    };
+}

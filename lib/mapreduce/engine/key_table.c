@@ -1,0 +1,157 @@
+#include "mapreduce/engine/key_table.h"
+
+#include <sys/random.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum {
+    FIRST_CELLS = 1024,
+    GROWTH = 4,
+    STAND_IN_BYTES = sizeof(struct key_entry) + SHORT_KEY, /* what an empty cell leads to */
+    REHASH_BATCH = 64,
+};
+
+/* The key_size of a header that stands before other memory; its `value` is that memory's size. */
+#define NOT_A_KEY UINT32_MAX
+
+void key_table_init(struct key_table *table, size_t budget, size_t slack)
+{
+    size_t max_cells = FIRST_CELLS;
+    while (2 * max_cells * sizeof(uint32_t) <= budget / 4)
+        max_cells *= 2;
+    *table = (struct key_table){
+        .arena = region_map(budget + slack),
+        .index = region_map(max_cells * sizeof(uint32_t)),
+        .arena_used = STAND_IN_BYTES,
+        .arena_limit = budget - max_cells * sizeof(uint32_t),
+        .cell_mask = FIRST_CELLS - 1,
+        .max_cells = max_cells,
+        .place_mask = (uint32_t)(UINT64_MAX >> __builtin_clzll((budget + slack) / ARENA_UNIT)),
+    };
+    if (getrandom(table->secret, sizeof table->secret, 0) != sizeof table->secret)
+        abort(); /* a request this small is never cut short */
+}
+
+void key_table_destroy(struct key_table *table)
+{
+    region_unmap(&table->arena);
+    region_unmap(&table->index);
+}
+
+uint64_t key_table_hash(const struct key_table *table, struct slice key)
+{
+    if (key.size <= SHORT_KEY)
+        return short_key_hash(table, short_key_load(key.data, key.size));
+    return XXH3_64bits_withSecret(key.data, key.size, table->secret, sizeof table->secret);
+}
+
+static size_t entry_size(size_t key_size)
+{
+    return sizeof(struct key_entry) + round_up(MAX(key_size, SHORT_KEY), ARENA_UNIT);
+}
+
+static struct key_entry *take(struct key_table *table, size_t size)
+{
+    struct key_entry *entry = (void *)(table->arena.data + table->arena_used);
+    table->arena_used += size;
+    __builtin_prefetch((char *)entry + 512, 1);
+    return entry;
+}
+
+void *key_table_allocate(struct key_table *table, size_t size)
+{
+    size = sizeof(struct key_entry) + round_up(size, ARENA_UNIT);
+    struct key_entry *header = take(table, size);
+    *header = (struct key_entry){.key_size = NOT_A_KEY, .value = (int64_t)size};
+    return header->key;
+}
+
+struct key_entry *key_table_next(const struct key_table *table, struct key_entry *entry)
+{
+    char *next =
+        entry ? (char *)entry + entry_size(entry->key_size) : table->arena.data + STAND_IN_BYTES;
+    for (; next < table->arena.data + table->arena_used; next += entry->value) {
+        entry = (struct key_entry *)next;
+        if (entry->key_size != NOT_A_KEY)
+            return entry;
+    }
+    return NULL;
+}
+
+static uint32_t cell_for(const struct key_table *table, const struct key_entry *entry,
+                         uint64_t hash)
+{
+    size_t place = (size_t)((const char *)entry - table->arena.data) / ARENA_UNIT;
+    return ((uint32_t)(hash >> 32) & ~table->place_mask) | (uint32_t)place;
+}
+
+static void clear_index(struct key_table *table)
+{
+    memset(table->index.data, 0, (table->cell_mask + 1) * sizeof(uint32_t));
+}
+
+/* The earliest keys, which tend to be the commonest, get the cells that are looked at first. */
+static void grow_index(struct key_table *table)
+{
+    clear_index(table);
+    table->cell_mask = MIN(GROWTH * (table->cell_mask + 1), table->max_cells) - 1;
+    struct key_entry *entry = key_table_next(table, NULL);
+    while (entry) {
+        uint64_t hashes[REHASH_BATCH];
+        uint32_t cells[REHASH_BATCH];
+        size_t count = 0;
+        for (; entry && count < REHASH_BATCH; entry = key_table_next(table, entry), count++) {
+            hashes[count] = key_table_hash(table, (struct slice){entry->key, entry->key_size});
+            cells[count] = cell_for(table, entry, hashes[count]);
+            __builtin_prefetch(key_table_cell(table, hashes[count]), 1);
+        }
+        for (size_t i = 0; i < count; i++) {
+            while (*key_table_cell(table, hashes[i]))
+                hashes[i]++;
+            *key_table_cell(table, hashes[i]) = cells[i];
+        }
+    }
+}
+
+bool key_table_make_room(struct key_table *table, size_t more)
+{
+    if (table->arena_used > table->arena_limit)
+        return false;
+    size_t cells = table->cell_mask + 1, count = table->count + more;
+    /* A sparse index has fewer collisions, so it grows early while it may. */
+    if (cells < table->max_cells && count > cells / 4)
+        grow_index(table);
+    return count <= (table->cell_mask + 1) / 2;
+}
+
+void key_table_empty(struct key_table *table)
+{
+    clear_index(table);
+    table->arena_used = STAND_IN_BYTES;
+    table->count = 0;
+}
+
+static bool has_key(const struct key_entry *entry, struct slice key)
+{
+    return entry->key_size == key.size &&
+           padded_common_prefix(entry->key, key.data, key.size) == key.size;
+}
+
+struct key_entry *key_table_enter(struct key_table *table, struct slice key, uint64_t hash)
+{
+    uint32_t *cell;
+    for (uint64_t probe = hash; *(cell = key_table_cell(table, probe)); probe++)
+        if (cell_may_match(table, *cell, hash) && has_key(cell_entry(table, *cell), key))
+            return cell_entry(table, *cell);
+
+    struct key_entry *entry = take(table, entry_size(key.size));
+    *entry = (struct key_entry){.key_size = (uint32_t)key.size};
+    if (key.size <= SHORT_KEY)
+        *(struct short_key *)entry->key = short_key_load(key.data, key.size);
+    else
+        memcpy(entry->key, key.data, key.size);
+    *cell = cell_for(table, entry, hash);
+    table->count++;
+    return entry;
+}

@@ -1,0 +1,127 @@
+#include "mapreduce/engine/outputs.h"
+
+#include "formats/output.h"
+#include "mapreduce/api/escape.h"
+#include "mapreduce/record/print.h"
+
+enum {
+    MAX_OUTPUTS = 100,
+    MAX_NAME = 100,
+    WRITE_BYTES = 256 * KIB,
+};
+
+struct text_output {
+    char name[MAX_NAME + 1];
+    struct slice separator;
+    struct output_file *file;
+    struct buffer text;
+};
+
+struct outputs {
+    const struct task_attempt *attempt;
+    char kind;
+    size_t count;
+    struct text_output *files[MAX_OUTPUTS];
+};
+
+struct outputs *outputs_new(const struct task_attempt *attempt, char kind)
+{
+    struct outputs *outputs = xcalloc(1, sizeof *outputs);
+    outputs->attempt = attempt;
+    outputs->kind = kind;
+    return outputs;
+}
+
+void outputs_free(struct outputs *outputs)
+{
+    for (size_t i = 0; i < outputs->count; i++) {
+        output_file_free(outputs->files[i]->file);
+        buffer_clear(&outputs->files[i]->text);
+        free(outputs->files[i]);
+    }
+    free(outputs);
+}
+
+static void check_name(const struct outputs *outputs, const char *name)
+{
+    size_t length =
+        strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_");
+    if (length == 0 || length > MAX_NAME || name[length] || strchr("-_", *name))
+        escape_misuse("\"%s\" cannot name an output: use up to %d letters, digits, - and _, "
+                      "beginning with a letter or a digit",
+                      name, MAX_NAME);
+    if (outputs->count == MAX_OUTPUTS)
+        escape_misuse("a task may write %d outputs, and \"%s\" is one too many", MAX_OUTPUTS, name);
+}
+
+static struct text_output *create(const struct outputs *outputs, const char *name,
+                                  struct error *err)
+{
+    const struct task_attempt *attempt = outputs->attempt;
+    AUTO_FREE char *file_name = xformat("%s-%c-%05d", name, outputs->kind, attempt->index);
+    struct output_file *file =
+        output_file_create(attempt->output_folder, file_name, attempt->spec->conf, err);
+    if (!file)
+        return NULL;
+    const char *separator = conf_text(attempt->spec->conf, CONF_OUTPUT_SEPARATOR);
+    separator = separator ? separator : "\t";
+    struct text_output *output = xmalloc(sizeof *output);
+    *output = (struct text_output){.separator = {separator, strlen(separator)}, .file = file};
+    strcpy(output->name, name);
+    return output;
+}
+
+struct text_output *outputs_open(struct outputs *outputs, const char *name)
+{
+    for (size_t i = 0; i < outputs->count; i++)
+        if (strcmp(outputs->files[i]->name, name) == 0)
+            return outputs->files[i];
+    check_name(outputs, name);
+    struct text_output *output = create(outputs, name, escape_error());
+    if (!output)
+        escape();
+    return outputs->files[outputs->count++] = output;
+}
+
+static void flush(struct text_output *output)
+{
+    if (output->text.size > 0 &&
+        output_file_write(output->file, output->text.data, output->text.size, escape_error()) < 0)
+        escape();
+    output->text.size = 0;
+}
+
+static void print(struct text_output *output, mr_value value)
+{
+    if (!print_value(&output->text, value, output->separator))
+        escape_misuse("an emitted value is uninitialised, or is a tuple within a tuple");
+}
+
+/* As in Hadoop, a null takes its separator with it, and two nulls make no line. */
+void text_output_write(struct text_output *output, mr_value key, mr_value value)
+{
+    bool has_key = key.type != MR_NULL, has_value = value.type != MR_NULL;
+    if (has_key)
+        print(output, key);
+    if (has_key && has_value && output->separator.size == 1)
+        buffer_append(&output->text, output->separator.data, 1);
+    else if (has_key && has_value)
+        buffer_append(&output->text, output->separator.data, output->separator.size);
+    if (has_value)
+        print(output, value);
+    if (has_key || has_value)
+        buffer_append(&output->text, "\n", 1);
+    if (output->text.size >= WRITE_BYTES)
+        flush(output);
+}
+
+void outputs_finish(struct outputs *outputs)
+{
+    for (size_t i = 0; i < outputs->count; i++) {
+        int64_t size;
+        flush(outputs->files[i]);
+        if (output_file_finish(outputs->files[i]->file, &size, escape_error()) < 0)
+            escape();
+        outputs->attempt->status->counters[BYTES_WRITTEN] += size;
+    }
+}

@@ -1,0 +1,121 @@
+#include "mapreduce/engine/partition.h"
+
+#include <stdio.h>
+
+#include "mapreduce/api/escape.h"
+
+struct cut {
+    uint64_t prefix;
+    struct slice key;
+};
+
+struct partitioner {
+    const struct context *context;
+    struct decoder decoder;
+    struct cut *cuts;
+    size_t cut_count;
+};
+
+json_t *cut_point_json(struct slice cut)
+{
+    AUTO_FREE char *hex = xcalloc(2 * cut.size + 1, 1);
+    for (size_t i = 0; i < cut.size; i++)
+        sprintf(hex + 2 * i, "%02x", (unsigned char)cut.data[i]);
+    return json_string(hex);
+}
+
+static struct cut read_cut(const json_t *json)
+{
+    const char *hex = json_string_value(json);
+    size_t size = json_string_length(json) / 2;
+    char *bytes = xcalloc(size + PADDING, 1);
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (char)strtol((char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL, 16);
+    struct slice key = {bytes, size};
+    return (struct cut){prefix_at(key, 0), key};
+}
+
+struct partitioner *partitioner_new(const struct context *context, struct error *err)
+{
+    const json_t *cuts = json_object_get(context->attempt->spec->engine, CUT_POINTS);
+    size_t count = json_array_size(cuts);
+    if (context->job.total_order && context->reducers > 1 &&
+        (!cuts || count >= (size_t)context->reducers)) {
+        error_format(err, ERR_INVALID, "the job's total order lacks cut points for %d reducers",
+                     context->reducers);
+        return NULL;
+    }
+    struct partitioner *partitioner = xmalloc(sizeof *partitioner);
+    *partitioner = (struct partitioner){
+        .context = context, .cuts = xcalloc(count, sizeof(struct cut)), .cut_count = count};
+    for (size_t i = 0; i < count; i++)
+        partitioner->cuts[i] = read_cut(json_array_get(cuts, i));
+    return partitioner;
+}
+
+void partitioner_free(struct partitioner *partitioner)
+{
+    for (size_t i = 0; i < partitioner->cut_count; i++)
+        free((char *)partitioner->cuts[i].key.data);
+    free(partitioner->cuts);
+    buffer_clear(&partitioner->decoder.scratch);
+    free(partitioner);
+}
+
+static uint32_t hash_field(mr_value field)
+{
+    if (!mr_is_string_(field))
+        return (uint32_t)field.integer_; /* Hadoop takes only the low half of a long or a double */
+    uint32_t hash = 1;
+    for (uint32_t i = 0; i < field.size; i++)
+        hash = 31 * hash + (uint32_t)(int8_t)field.data[i];
+    return hash;
+}
+
+uint32_t hadoop_hash(mr_value key, unsigned fields)
+{
+    if (key.type != MR_FIELDS)
+        return hash_field(key);
+    uint32_t hash = 0;
+    for (unsigned i = 0; i < (fields ? fields : key.size); i++)
+        hash = 31 * hash + hash_field(key.fields_[i]);
+    return hash;
+}
+
+static bool is_past(const struct key_order *order, struct cut key, const struct cut *cut)
+{
+    if (order->compare)
+        return order->compare(order->arg, key.key, cut->key) >= 0;
+    if (UNLIKELY(key.prefix == cut->prefix))
+        return padded_compare(key.key, cut->key, 0) >= 0;
+    return key.prefix > cut->prefix;
+}
+
+static int search_cuts(const struct partitioner *partitioner, struct slice encoded)
+{
+    const struct key_order *order = &partitioner->context->order;
+    struct cut key = {prefix_at(encoded, 0), encoded};
+    size_t first = 0; /* the answer is one of `choices` from here */
+    for (size_t choices = partitioner->cut_count + 1; choices > 1; choices -= choices / 2)
+        first += choices / 2 * is_past(order, key, &partitioner->cuts[first + choices / 2 - 1]);
+    return (int)first;
+}
+
+int partition_of(struct partitioner *partitioner, struct slice key)
+{
+    const struct mr_job *job = &partitioner->context->job;
+    int parts = partitioner->context->reducers;
+    if (parts == 1)
+        return 0;
+    if (job->total_order)
+        return search_cuts(partitioner, key);
+
+    mr_value decoded = decoder_read(&partitioner->decoder, job->key, key);
+    if (!job->partition)
+        return (int)((hadoop_hash(decoded, job->group_fields) & INT32_MAX) % (uint32_t)parts);
+    int part = job->partition(decoded, parts);
+    if (part < 0 || part >= parts)
+        escape_misuse("the partitioner returned %d, but with %d reducers it must return 0 to %d",
+                      part, parts, parts - 1);
+    return part;
+}

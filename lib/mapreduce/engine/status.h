@@ -1,0 +1,66 @@
+/* status.h: the attempt's side of a task_status. */
+#pragma once
+
+#include <limits.h>
+
+#include "mapreduce/engine/task.h"
+#include "mapreduce/record/encoding.h"
+
+enum task_counter {
+#define COUNTER(group, name, label) name,
+#include "mapreduce/job/task_counters.def"
+#undef COUNTER
+    TASK_COUNTER_COUNT
+};
+
+enum {
+    MAX_USER_COUNTERS = 120,
+    MAX_GROUP_NAME = 128,
+    MAX_COUNTER_NAME = 64,
+    MAX_MESSAGE = 512,
+};
+
+/* What the job's code is working on. */
+enum place {
+    PLACE_NONE,
+    PLACE_INPUT,
+    PLACE_KEY,
+};
+
+struct user_counter {
+    int64_t value;
+    char name[MAX_COUNTER_NAME + 1];
+    char group[MAX_GROUP_NAME + 1];
+};
+
+/* The job's code could overwrite any of it, so readers trust none of it. */
+struct task_status {
+    double progress;
+    int64_t counters[TASK_COUNTER_COUNT];
+    int lost_map;
+
+    enum place place;
+    int64_t offset;
+    mr_type key_type;
+    uint32_t key_size;
+    char key[PADDING]; /* the start of its encoding */
+
+    char message[MAX_MESSAGE + 1];
+    unsigned user_counter_count;
+    char path[PATH_MAX];
+    struct user_counter user_counters[MAX_USER_COUNTERS];
+};
+
+/* `key` must be padded. */
+static inline void status_at_key(struct task_status *status, struct slice key)
+{
+    status->place = PLACE_KEY;
+    status->key_size = (uint32_t)key.size;
+    memcpy(status->key, key.data, sizeof status->key);
+}
+
+/* Escapes if a name is too long, or if there are too many. */
+void status_count(struct task_status *status, const char *group, const char *name, int64_t amount);
+
+/* Counts the CPU time and the peak memory of this process. */
+void status_count_usage(struct task_status *status, enum task_counter peak);

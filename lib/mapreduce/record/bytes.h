@@ -1,0 +1,111 @@
+/* bytes.h: runs of bytes, and the memory that holds them. */
+#pragma once
+
+#include <endian.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+enum {
+    KIB = 1024,
+    MIB = 1024 * KIB,
+    /* So many bytes past the end of a buffer or a region may be read and written, which lets
+     * short strings be handled whole words at a time. */
+    PADDING = 64,
+};
+
+struct slice {
+    const char *data;
+    size_t size;
+};
+
+static inline int slice_compare(struct slice a, struct slice b)
+{
+    int order = memcmp(a.data, b.data, MIN(a.size, b.size));
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+static inline bool slice_equal(struct slice a, struct slice b)
+{
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
+static inline uint64_t load_word(const void *data)
+{
+    uint64_t word;
+    memcpy(&word, data, sizeof word);
+    return word;
+}
+
+static inline void store_word(void *data, uint64_t word)
+{
+    memcpy(data, &word, sizeof word);
+}
+
+/* How many of the first `limit` bytes agree. Both must be padded. */
+static inline size_t padded_common_prefix(const char *a, const char *b, size_t limit)
+{
+    for (size_t i = 0; i < limit; i += sizeof(uint64_t)) {
+        uint64_t difference = le64toh(load_word(a + i) ^ load_word(b + i));
+        if (difference)
+            return MIN(limit, i + (size_t)__builtin_ctzll(difference) / 8);
+    }
+    return limit;
+}
+
+/* Copies between padded memory, and returns the copy's end. */
+static inline char *padded_copy(char *to, const char *from, size_t size)
+{
+    if (size <= 32)
+        memcpy(to, from, 32);
+    else
+        memcpy(to, from, size);
+    return to + size;
+}
+
+static inline size_t round_up(size_t size, size_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
+
+/* Padded memory that grows. Zeroed means empty. */
+struct buffer {
+    char *data;
+    size_t size;
+    size_t capacity;
+};
+
+void buffer_grow(struct buffer *buffer, size_t more);
+void buffer_clear(struct buffer *buffer);
+
+/* Makes room for `more` bytes, and returns where they would start. The contents may move. */
+static inline char *buffer_reserve(struct buffer *buffer, size_t more)
+{
+    if (UNLIKELY(more >= buffer->capacity - buffer->size))
+        buffer_grow(buffer, more);
+    return buffer->data + buffer->size;
+}
+
+static inline void buffer_append(struct buffer *buffer, const void *data, size_t size)
+{
+    memcpy(buffer_reserve(buffer, size), data, size);
+    buffer->size += size;
+}
+
+/* A large, padded, zeroed stretch of address space, which takes memory only where it is touched.
+ * Its start has small pages, for the sake of small tasks, and the rest has huge ones. */
+struct region {
+    char *data;
+    void *mapping;
+    size_t mapped;
+};
+
+struct region region_map(size_t size);
+/* Accepts a zeroed region. */
+void region_unmap(struct region *region);

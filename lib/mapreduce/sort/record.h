@@ -1,0 +1,70 @@
+/* record.h: encoded records, and their order: by key, and then by value. */
+#pragma once
+
+#include "mapreduce/record/bytes.h"
+
+/* The value follows the key, and padding follows both. */
+struct record {
+    const char *key;
+    uint32_t key_size;
+    uint32_t value_size;
+};
+
+static inline struct slice record_key(struct record record)
+{
+    return (struct slice){record.key, record.key_size};
+}
+
+static inline struct slice record_value(struct record record)
+{
+    return (struct slice){record.key + record.key_size, record.value_size};
+}
+
+/* A job's own order of keys. With a NULL `compare`, keys sort as bytes. */
+struct key_order {
+    int (*compare)(void *arg, struct slice a, struct slice b);
+    void *arg;
+};
+
+/* As slice_compare, for padded slices whose first `skip` bytes are known to agree. */
+static inline int padded_compare(struct slice a, struct slice b, size_t skip)
+{
+    size_t shorter = MIN(a.size, b.size);
+    size_t same = skip + padded_common_prefix(a.data + skip, b.data + skip, shorter - skip);
+    if (same < shorter)
+        return (unsigned char)a.data[same] - (unsigned char)b.data[same];
+    return (a.size > b.size) - (a.size < b.size);
+}
+
+/* Zero only for records that are the same bytes, so that one input has one sorted form. */
+static inline int record_compare(const struct key_order *order, struct record a, struct record b)
+{
+    int result = order->compare ? order->compare(order->arg, record_key(a), record_key(b))
+                                : padded_compare(record_key(a), record_key(b), 0);
+    if (result == 0)
+        result = padded_compare(record_value(a), record_value(b), 0);
+    if (result == 0 && order->compare)
+        result = padded_compare(record_key(a), record_key(b), 0);
+    return result;
+}
+
+enum {
+    PREFIX_BYTES = 7
+};
+
+/* The seven bytes from `depth` on, above a count of the bytes left that stops at eight. Prefixes
+ * that differ order their strings; equal ones mean equal strings unless prefix_has_more. */
+static inline uint64_t prefix_at(struct slice text, size_t depth)
+{
+    static const uint64_t kept[] = {
+        0,           ~0ull << 56, ~0ull << 48, ~0ull << 40, ~0ull << 32,
+        ~0ull << 24, ~0ull << 16, ~0ull << 8,  ~0ull << 8,
+    };
+    size_t left = MIN(text.size - depth, PREFIX_BYTES + 1);
+    return (be64toh(load_word(text.data + depth)) & kept[left]) | left;
+}
+
+static inline bool prefix_has_more(uint64_t prefix)
+{
+    return (prefix & 0xff) > PREFIX_BYTES;
+}
