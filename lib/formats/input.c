@@ -293,7 +293,7 @@ int input_reader_open(struct input_reader *reader, const struct file_range *rang
     reader->stop = 0;
     if (range->length == 0 || (range->start > 0 && !reader->splittable))
         return 0;
-    if (!(reader->source = source_open(range, err)))
+    if (!(reader->source = source_open(reader->path, range->file_size, err)))
         return -1;
 
     int64_t delimiter_size = (int64_t)reader->delimiter_size;

@@ -3,40 +3,75 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "formats/codec.h"
 #include "storage/storage.h"
 
+enum {
+    PACKED_SIZE = 128 << 10
+};
+
 struct source {
+    const char *path;
     struct storage_reader *file;
     int64_t position;
     int64_t size;
+
+    /* The rest is for a compressed file. */
+    const struct codec *codec;
+    const struct stream_ops *decoder;
+    void *state;
+    uint8_t *packed;
+    struct codec_buffers io;
+    bool in_member;
 };
 
 bool input_is_splittable(const char *path)
 {
-    return true;
+    return !codec_for_path(path);
 }
 
-struct source *source_open(const struct file_range *range, struct error *err)
+static int open_file(struct source *source, int64_t planned_size, struct error *err)
 {
-    AUTO(storage_reader) *file = storage_reader_open(range->path, err);
-    if (!file)
+    if (!(source->file = storage_reader_open(source->path, err)))
+        return -1;
+    int64_t size = storage_reader_size(source->file);
+    if (size < planned_size)
+        return error_set(err, ERR_INVALID,
+                         "%s shrank from %" PRId64 " to %" PRId64 " bytes after the job began",
+                         source->path, planned_size, size);
+    source->size = planned_size > 0 ? planned_size : size;
+    return 0;
+}
+
+static int start_decoder(struct source *source, struct error *err)
+{
+    const struct codec_ops *ops = codec_load(source->codec, err);
+    if (!ops)
+        return -1;
+    source->decoder = &ops->decoder;
+    source->state = source->decoder->create();
+    source->packed = xmalloc(PACKED_SIZE);
+    return 0;
+}
+
+struct source *source_open(const char *path, int64_t planned_size, struct error *err)
+{
+    AUTO(source) *source = xcalloc(1, sizeof *source);
+    source->path = path;
+    source->codec = codec_for_path(path);
+    if (open_file(source, planned_size, err) < 0 ||
+        (source->codec && start_decoder(source, err) < 0))
         return NULL;
-    int64_t size = storage_reader_size(file);
-    if (size < range->file_size) {
-        error_format(err, ERR_INVALID,
-                     "%s shrank from %" PRId64 " to %" PRId64 " bytes after the job began",
-                     range->path, range->file_size, size);
-        return NULL;
-    }
-    struct source *source = xcalloc(1, sizeof *source);
-    source->file = TAKE(file);
-    source->size = range->file_size > 0 ? range->file_size : size;
-    return source;
+    return TAKE(source);
 }
 
 void source_free(struct source *source)
 {
-    storage_reader_free(source->file);
+    if (source->decoder)
+        source->decoder->destroy(source->state);
+    if (source->file)
+        storage_reader_free(source->file);
+    free(source->packed);
     free(source);
 }
 
@@ -45,7 +80,12 @@ void source_seek(struct source *source, int64_t offset)
     source->position = MIN(offset, source->size);
 }
 
-ssize_t source_read(struct source *source, char *data, size_t size, struct error *err)
+int64_t source_position(const struct source *source)
+{
+    return source->position - (int64_t)source->io.in_size;
+}
+
+static ssize_t read_stored(struct source *source, void *data, size_t size, struct error *err)
 {
     size = MIN(size, (size_t)(source->size - source->position));
     if (storage_reader_read(source->file, source->position, data, size, err) < 0)
@@ -54,7 +94,41 @@ ssize_t source_read(struct source *source, char *data, size_t size, struct error
     return (ssize_t)size;
 }
 
-int64_t source_position(const struct source *source)
+/* Returns 1 if there may be more to decode, 0 at the end of the last member, or -1. */
+static int decode_some(struct source *source, struct error *err)
 {
-    return source->position;
+    struct codec_buffers *io = &source->io;
+    if (io->in_size == 0) {
+        ssize_t got = read_stored(source, source->packed, PACKED_SIZE, err);
+        if (got < 0 || (got == 0 && !source->in_member))
+            return (int)got;
+        io->in = source->packed;
+        io->in_size = (size_t)got;
+    }
+
+    bool starved = io->in_size == 0;
+    size_t room = io->out_size;
+    int status = source->decoder->step(source->state, io, err);
+    if (status < 0)
+        return error_wrap(err, "%s is damaged, or is not %s data, near byte %" PRId64, source->path,
+                          source->codec->name, source_position(source));
+    source->in_member = status == CODEC_MORE;
+    if (source->in_member && starved && io->out_size == room)
+        return error_set(err, ERR_INVALID,
+                         "%s is truncated or damaged: its %s data breaks off at byte %" PRId64,
+                         source->path, source->codec->name, source->size);
+    return 1;
+}
+
+ssize_t source_read(struct source *source, char *data, size_t size, struct error *err)
+{
+    if (!source->codec)
+        return read_stored(source, data, size, err);
+    source->io.out = (uint8_t *)data;
+    source->io.out_size = size;
+    for (int more = 1; more && source->io.out_size > 0;) {
+        if ((more = decode_some(source, err)) < 0)
+            return -1;
+    }
+    return (ssize_t)(size - source->io.out_size);
 }

@@ -1,13 +1,14 @@
-/* source.h: the bytes of one input file. */
+/* source.h: the bytes of one input file, unpacked if its suffix names a codec. */
 #pragma once
 
 #include "formats/input.h"
 
 struct source;
 
-/* NULL on failure. */
-struct source *source_open(const struct file_range *range, struct error *err);
+/* Borrows `path`. `planned_size` is a file_range's `file_size`. NULL on failure. */
+struct source *source_open(const char *path, int64_t planned_size, struct error *err);
 void source_free(struct source *source);
+DEFINE_AUTO(source, source_free)
 
 /* Only for a file that is splittable. */
 void source_seek(struct source *source, int64_t offset);

@@ -11,7 +11,7 @@
 struct search {
     const struct listing_rules *rules;
     struct storage_info excluded;
-    void *seen; /* a tsearch tree of the folders read so far */
+    void *seen; /* a tsearch tree of the folders read so far under the present match */
     size_t matches;
     struct storage_entries *files;
 };
@@ -81,7 +81,6 @@ static int add_path(struct search *search, const char *location, struct storage_
 {
     if (info.kind == STORAGE_UNREACHABLE && storage_stat(location, &info, err) < 0)
         return -1;
-    search->matches++;
     if (info.kind == STORAGE_FOLDER)
         return is_first_visit(search, info.identity) ? add_folder(search, location, err) : 0;
     if (info.kind != STORAGE_FILE)
@@ -93,6 +92,15 @@ static int add_path(struct search *search, const char *location, struct storage_
     return 0;
 }
 
+static int add_match(struct search *search, const char *location, struct storage_info info,
+                     struct error *err)
+{
+    search->matches++;
+    int result = add_path(search, location, info, err);
+    tdestroy(TAKE(search->seen), free);
+    return result;
+}
+
 static int add_matches(struct search *search, const char *folder, char *const *parts,
                        struct error *err);
 
@@ -101,7 +109,7 @@ static int descend(struct search *search, const char *location, struct storage_i
                    char *const *rest, struct error *err)
 {
     if (!*rest)
-        return add_path(search, location, info, err);
+        return add_match(search, location, info, err);
     return info.kind == STORAGE_FOLDER ? add_matches(search, location, rest, err) : 0;
 }
 
@@ -170,7 +178,7 @@ static int add_input(struct search *search, const char *path, struct error *err)
     if (!location)
         return -1;
     if (storage_exists(location))
-        return add_path(search, location, (struct storage_info){STORAGE_UNREACHABLE}, err);
+        return add_match(search, location, (struct storage_info){STORAGE_UNREACHABLE}, err);
 
     /* The commas of "a,b/x?" are part of a name if that reading finds anything. */
     size_t matches_before = search->matches;
@@ -193,7 +201,5 @@ int listing_find(const char *path, const struct listing_rules *rules, struct sto
     struct search search = {.rules = rules, .files = files};
     if (rules->excluded)
         storage_stat(rules->excluded, &search.excluded, err);
-    int result = add_input(&search, path, err);
-    tdestroy(search.seen, free);
-    return result;
+    return add_input(&search, path, err);
 }

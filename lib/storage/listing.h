@@ -1,8 +1,8 @@
 /* listing.h: finding the files that a user means by a file, folder, glob or list of them.
  *
  * A name that exists is taken as it is, whatever characters it holds. Folders and wildcards pass
- * over hidden names, which begin with _ or a dot. Links are followed, and each folder is read
- * once. */
+ * over hidden names, which begin with _ or a dot. Links are followed, but within a folder each
+ * subfolder is read once, however many links lead to it. */
 #pragma once
 
 #include "storage/storage.h"

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "formats/codec.h"
 #include "mapreduce/job/earlier_output.h"
 #include "mapreduce/job/splits.h"
 
@@ -154,7 +155,10 @@ int job_spec_check(struct job_spec *spec, struct error *err)
     if (spec->input_count == 0)
         return error_set(err, ERR_INVALID, "the job has no input");
     AUTO_ENTRIES struct storage_entries replaced = {0};
-    if (apply_format_setting(spec, err) < 0 || check_output(spec, &replaced, err) < 0)
+    const struct codec *codec;
+    if (codec_for_output(spec->conf, &codec, err) < 0 ||
+        codec_for_map_output(spec->conf, &codec, err) < 0 || apply_format_setting(spec, err) < 0 ||
+        check_output(spec, &replaced, err) < 0)
         return -1;
     AUTO(input_files) *files = input_files_find(spec, err);
     if (!files || check_inputs_survive(&files->entries, &replaced, err) < 0 ||

@@ -1,0 +1,8 @@
+foreach(name check codec commit input listing splits)
+  bobbin_unit_test(${name} SOURCES fixtures.c USES job)
+endforeach()
+
+# commit_test.c stands between the commit and each call that changes storage.
+foreach(call exchange make_folder remove rename save sync_folder)
+  target_link_options(commit_test PRIVATE LINKER:--wrap=storage_${call})
+endforeach()
