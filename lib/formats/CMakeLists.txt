@@ -1,5 +1,5 @@
 bobbin_library(formats
-  SOURCES block_codec.c codec.c input.c output.c signature.c source.c
+  SOURCES block_codec.c codec.c input.c line_ends.c output.c signature.c source.c
   USES base conf storage)
 
 bobbin_module(codec-bzip2 SOURCES codecs/bzip2.c USES base BZip2::BZip2)

@@ -11,6 +11,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "formats/line_ends.h"
 #include "formats/signature.h"
 #include "formats/source.h"
 
@@ -18,6 +19,7 @@ enum {
     READ_SIZE = 128 << 10,
     OVERRUN_READ_SIZE = 16 << 10, /* past the range's end, where one record is wanted */
     WINDOW_SIZE = 2 * READ_SIZE,
+    LINES_AT_ONCE = 512,
 };
 
 struct input_reader {
@@ -119,13 +121,6 @@ static int slide_window(struct input_reader *reader, struct error *err)
     return 0;
 }
 
-/* The index of the first `byte` in the window from `from` to `to`, or `to`. */
-static inline size_t find_byte(const char *window, size_t from, size_t to, char byte)
-{
-    const char *found = memchr(window + from, byte, to - from);
-    return found ? (size_t)(found - window) : to;
-}
-
 /* Gives the text from the cursor to `end` as a record, and moves the cursor to `next`. */
 static inline void cut(struct input_reader *reader, struct input_record *record, size_t end,
                        size_t next)
@@ -141,38 +136,30 @@ static inline bool has_more(const struct input_reader *reader)
     return offset_of(reader, reader->cursor) < reader->stop;
 }
 
-/* Each of the three cut_ functions gives the records that lie whole in the window. */
-static size_t cut_lines(struct input_reader *reader, struct input_record *records, size_t max)
+/* Each of the three cut_ functions gives records that lie whole in the window: none only if there
+ * are none. */
+static size_t cut_lines(struct input_reader *reader, struct input_record *restrict records,
+                        size_t max)
 {
+    uint32_t ends[LINES_AT_ONCE + LINE_ENDS_BLOCK];
     const char *window = reader->window;
-    size_t filled = reader->filled, count = 0;
+    size_t from = reader->searched, filled = reader->filled, count = 0;
+    size_t found =
+        line_ends_find(window + from, (uint32_t)(filled - from), ends, MIN(max, LINES_AT_ONCE));
+    if (found == 0)
+        reader->searched = filled;
 
-    /* Looking for each ending apart, and a little way ahead, keeps the usual file to one search a
-     * line, and any file to one pass. */
-    size_t horizon = reader->searched, lf = horizon, cr = horizon;
-    while (count < max && has_more(reader) && reader->searched < filled) {
-        size_t from = reader->searched;
-        if (from >= horizon) {
-            horizon = MIN(from + 4096, filled);
-            lf = find_byte(window, from, horizon, '\n');
-            cr = find_byte(window, from, horizon, '\r');
-        }
-        if (lf < from)
-            lf = find_byte(window, from, horizon, '\n');
-        if (cr < from)
-            cr = find_byte(window, from, horizon, '\r');
-
-        if (lf < cr) {
-            cut(reader, &records[count++], lf, lf + 1);
-        } else if (cr == horizon) {
-            reader->searched = horizon;
-        } else if (cr + 1 < filled || reader->at_end) {
-            bool is_crlf = cr + 1 < filled && window[cr + 1] == '\n';
-            cut(reader, &records[count++], cr, cr + 1 + is_crlf);
-        } else {
-            reader->searched = cr; /* its LF may follow */
+    for (size_t i = 0; i < found && has_more(reader); i++) {
+        size_t end = from + ends[i], next = end + 1;
+        if (window[end] == '\r' && next == filled && !reader->at_end) {
+            reader->searched = end; /* its LF may follow */
             break;
         }
+        if (window[end] == '\r' && next < filled && window[next] == '\n') {
+            next++;
+            i++;
+        }
+        cut(reader, &records[count++], end, next);
     }
     return count;
 }

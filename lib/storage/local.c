@@ -11,6 +11,7 @@
 #include "storage/storage.h"
 
 #define LABEL_ATTRIBUTE "user.bobbin.label"
+#define READ_BY_ALL (S_IRUSR | S_IRGRP | S_IROTH)
 
 char *storage_canonical(const char *location, struct error *err)
 {
@@ -33,6 +34,7 @@ static int stat_at(int folder, const char *name, struct storage_info *info)
     info->kind = S_ISREG(found.st_mode)   ? STORAGE_FILE
                  : S_ISDIR(found.st_mode) ? STORAGE_FOLDER
                                           : STORAGE_SPECIAL;
+    info->is_public = (found.st_mode & READ_BY_ALL) == READ_BY_ALL;
     info->size = found.st_size;
     info->identity = (struct storage_identity){found.st_dev, found.st_ino};
     return 0;

@@ -40,6 +40,7 @@ static inline bool storage_same(struct storage_identity a, struct storage_identi
 struct storage_info {
     enum storage_kind kind;
     bool is_link;
+    bool is_public; /* anyone may read it, which spares a storage_check_readable */
     int64_t size;
     struct storage_identity identity;
 };

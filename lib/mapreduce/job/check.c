@@ -141,7 +141,7 @@ static int check_files(const struct input_files *files, const struct conf *conf,
     for (size_t i = 0; i < files->entries.count; i++) {
         const struct storage_entry *file = &files->entries.items[i];
         struct file_range head = {file->name, .length = 1, .format = files->inputs[i]->format};
-        if (storage_check_readable(file->name, err) < 0 ||
+        if ((!file->info.is_public && storage_check_readable(file->name, err) < 0) ||
             (head.format == INPUT_FIXED_LENGTH && check_whole_records(file, conf, err) < 0) ||
             (i < FILES_LOOKED_INTO && input_is_splittable(file->name) &&
              input_reader_open(reader, &head, err) < 0))

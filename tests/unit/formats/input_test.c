@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "formats/line_ends.h"
 #include "tests/unit/formats/fixtures.h"
 
 #define BOM "\xEF\xBB\xBF"
@@ -172,6 +173,29 @@ static void every_split_size_gives_each_record_once(void **state)
     }
 }
 
+static void both_scanners_find_every_line_end(void **state)
+{
+    enum {
+        LARGEST = 300
+    };
+    for (int round = 0; round < 2000; round++) {
+        AUTO_FREE char *text = random_text(LARGEST + LINE_ENDS_BLOCK,
+                                           round % 4 ? "\n\r\x8A\x8D\t\v\f\1\xFFxyz" : "\n\r");
+        uint32_t size = (uint32_t)random_below(LARGEST), expected[LARGEST];
+        size_t max = 1 + random_below(LARGEST), count = 0;
+        for (uint32_t i = 0; i < size && count < max; i++) {
+            if (text[i] == '\n' || text[i] == '\r')
+                expected[count++] = i;
+        }
+        AUTO_FREE uint32_t *ends = xcalloc(max + LINE_ENDS_BLOCK, sizeof *ends);
+        assert_int_equal(line_ends_find(text, size, ends, max), count);
+        assert_memory_equal(ends, expected, count * sizeof *ends);
+        memset(ends, 0, max * sizeof *ends);
+        assert_int_equal(line_ends_find_portably(text, size, ends, max), count);
+        assert_memory_equal(ends, expected, count * sizeof *ends);
+    }
+}
+
 static void records_span_reads(void **state)
 {
     for (size_t round = 0; round < 32; round++) {
@@ -232,6 +256,7 @@ int main(void)
         scratch_test(keys_end_at_the_first_separator),
         scratch_test(fixed_length_records_are_any_bytes),
         scratch_test(every_split_size_gives_each_record_once),
+        cmocka_unit_test(both_scanners_find_every_line_end),
         scratch_test(records_span_reads),
         scratch_test(the_limit_on_a_record_is_exact),
         scratch_test(a_file_is_read_as_it_was_planned),
