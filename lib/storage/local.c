@@ -35,6 +35,7 @@ static int stat_at(int folder, const char *name, struct storage_info *info)
                  : S_ISDIR(found.st_mode) ? STORAGE_FOLDER
                                           : STORAGE_SPECIAL;
     info->is_public = (found.st_mode & READ_BY_ALL) == READ_BY_ALL;
+    info->owner = found.st_uid;
     info->size = found.st_size;
     info->identity = (struct storage_identity){found.st_dev, found.st_ino};
     return 0;

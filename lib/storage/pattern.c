@@ -3,7 +3,8 @@
 #include <string.h>
 
 enum {
-    MAX_EXPANSIONS = 100000
+    MAX_EXPANSIONS = 100000,
+    MAX_GROUPS = 64
 };
 
 /* The first `wanted` that is neither escaped nor inside braces, or the end of `text`. */
@@ -30,7 +31,7 @@ void pattern_split_list(const char *text, struct strings *pieces)
     }
 }
 
-int pattern_expand_braces(const char *pattern, struct strings *expanded, struct error *err)
+static int expand(const char *pattern, int groups, struct strings *expanded, struct error *err)
 {
     const char *open = find_outside_braces(pattern, '{');
     const char *close = *open ? find_outside_braces(open + 1, '}') : open;
@@ -41,6 +42,8 @@ int pattern_expand_braces(const char *pattern, struct strings *expanded, struct 
         strings_add(expanded, pattern);
         return 0;
     }
+    if (groups == MAX_GROUPS)
+        return error_set(err, ERR_INVALID, "it has more than %d pairs of braces", MAX_GROUPS);
 
     AUTO_FREE char *inside = xstrndup(open + 1, (size_t)(close - open - 1));
     AUTO_STRINGS struct strings choices = {0};
@@ -48,10 +51,15 @@ int pattern_expand_braces(const char *pattern, struct strings *expanded, struct 
     for (size_t i = 0; i < choices.count; i++) {
         AUTO_FREE char *chosen =
             xformat("%.*s%s%s", (int)(open - pattern), pattern, choices.items[i], close + 1);
-        if (pattern_expand_braces(chosen, expanded, err) < 0)
+        if (expand(chosen, groups + 1, expanded, err) < 0)
             return -1;
     }
     return 0;
+}
+
+int pattern_expand_braces(const char *pattern, struct strings *expanded, struct error *err)
+{
+    return expand(pattern, 0, expanded, err);
 }
 
 bool pattern_has_wildcards(const char *pattern)

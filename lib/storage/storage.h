@@ -41,6 +41,7 @@ struct storage_info {
     enum storage_kind kind;
     bool is_link;
     bool is_public; /* anyone may read it, which spares a storage_check_readable */
+    uid_t owner;
     int64_t size;
     struct storage_identity identity;
 };

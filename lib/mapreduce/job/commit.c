@@ -55,6 +55,17 @@ char *commit_attempt_folder(const struct commit_claim *claim, const char *task_a
     return path_join(staging, name);
 }
 
+/* In a shared folder such as /tmp, anyone could leave something under a staging folder's name.
+ * The owner of the output's parent counts as us: some mounts give every file one owner. */
+static bool could_be_ours(const struct job_spec *spec, const struct storage_info *info)
+{
+    AUTO_FREE char *parent = path_parent(spec->output);
+    struct storage_info outer;
+    return info->kind == STORAGE_FOLDER && !info->is_link &&
+           (info->owner == geteuid() ||
+            (storage_stat(parent, &outer, &(struct error){0}) == 0 && info->owner == outer.owner));
+}
+
 /* Returns the attempt that holds the application's staging folder, 0 if there is none, or -1. */
 static int find_holder(const struct commit_claim *claim, struct error *err)
 {
@@ -69,7 +80,8 @@ static int find_holder(const struct commit_claim *claim, struct error *err)
     for (size_t i = 0; i < entries.count; i++) {
         int64_t attempt;
         if (text_starts_with(entries.items[i].name, prefix) &&
-            text_to_int(entries.items[i].name + strlen(prefix), 1, CLOSED, &attempt))
+            text_to_int(entries.items[i].name + strlen(prefix), 1, CLOSED, &attempt) &&
+            could_be_ours(claim->spec, &entries.items[i].info))
             return (int)attempt;
     }
     return 0;

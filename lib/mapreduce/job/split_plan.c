@@ -25,7 +25,6 @@ enum {
 struct planner {
     const struct conf *conf;
     struct split_plan *plan;
-    size_t capacity;
     int64_t split_size;
     bool packs;
     struct {
@@ -61,10 +60,15 @@ static int64_t choose_split_size(const struct storage_entries *files, const stru
     return MAX(howmany(weight, FINE_SPLITS), FINEST_SPLIT_BYTES);
 }
 
+/* For an array that only ever grows by one: it doubles when it is full. */
+NEVER_NULL static void *room_for_one_more(void *items, size_t count, size_t size)
+{
+    return !items || powerof2(count) ? xreallocarray(items, 2 * count, size) : items;
+}
+
 static void add_range(struct split *split, struct file_range range)
 {
-    if (powerof2(split->range_count))
-        split->ranges = xreallocarray(split->ranges, 2 * split->range_count, sizeof range);
+    split->ranges = room_for_one_more(split->ranges, split->range_count, sizeof range);
     range.path = xstrdup(range.path);
     split->ranges[split->range_count++] = range;
     split->bytes += range.length;
@@ -80,10 +84,7 @@ static int add_split(struct planner *planner, int mapper, struct file_range *res
             err, ERR_INVALID, "the input needs more than the limit of %d maps; raise %s",
             MAX_SPLITS,
             conf_name(rest->format == INPUT_N_LINES ? CONF_LINES_PER_MAP : CONF_SPLIT_MIN_SIZE));
-    if (plan->count == planner->capacity) {
-        planner->capacity = 2 * planner->capacity + 8;
-        plan->splits = xreallocarray(plan->splits, planner->capacity, sizeof *plan->splits);
-    }
+    plan->splits = room_for_one_more(plan->splits, plan->count, sizeof *plan->splits);
     struct split *split = &plan->splits[plan->count++];
     *split = (struct split){.mapper = mapper};
     add_range(split,

@@ -97,7 +97,7 @@ static void members_read_as_one_text(void **state)
     for (size_t round = 0; round < 5 * COUNT_OF(names); round++) {
         const char *name = names[round % COUNT_OF(names)];
         AUTO_BYTES file = {0};
-        AUTO_BYTES expected = {0};
+        AUTO_BYTES expected = {xstrdup("")};
         for (size_t members = 1 + random_below(4); members > 0; members--) {
             AUTO_FREE char *text =
                 random_text(sizes[random_below(COUNT_OF(sizes))],

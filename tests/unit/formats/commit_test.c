@@ -143,6 +143,22 @@ static void anothers_output_is_left_alone(void **state)
     assert_whole_output();
 }
 
+static void a_lookalike_is_not_taken_for_the_staging_folder(void **state)
+{
+    struct error err;
+    AUTO(job_spec) *spec = job_writing_to("out", true);
+    put_text("elsewhere/_new/file", "");
+    assert_int_equal(symlink("elsewhere", "_temporary-app-1"), 0);
+    assert_fails(begin(&(struct commit_claim){spec, "app", 1}, &err), "File exists");
+    assert_ok(commit_abort(&(struct commit_claim){spec, "app", 0}, &err));
+    assert_folder_holds("elsewhere", "_new");
+
+    if (geteuid() != 0)
+        return;
+    assert_int_equal(mkdir("_temporary-other-1", 0777) | chown("_temporary-other-1", 65534, 0), 0);
+    assert_fails(begin(&(struct commit_claim){spec, "other", 1}, &err), "File exists");
+}
+
 static void abort_removes_what_the_job_made(void **state)
 {
     struct error err;
@@ -290,6 +306,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(only_the_winners_are_published),
         scratch_test(anothers_output_is_left_alone),
+        scratch_test(a_lookalike_is_not_taken_for_the_staging_folder),
         scratch_test(abort_removes_what_the_job_made),
         scratch_test(a_fenced_attempt_can_do_nothing),
         scratch_test(two_tasks_cannot_share_a_name),
