@@ -6,6 +6,7 @@
  * the range that it starts in. */
 #include "formats/input.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
@@ -261,9 +262,7 @@ static int start_text(struct input_reader *reader, struct error *err)
 static int start_fixed(struct input_reader *reader, struct error *err)
 {
     int64_t length = (int64_t)reader->record_length;
-    if (length == 0)
-        return error_set(err, ERR_INVALID, "fixed-length records need %s",
-                         conf_name(CONF_RECORD_LENGTH));
+    assert(length > 0);
     if (reader->range.start > 0)
         seek(reader, roundup(reader->range.start, length));
     return slide_window(reader, err);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "formats/codec.h"
 #include "mapreduce/job/earlier_output.h"
 #include "mapreduce/job/splits.h"
@@ -135,14 +136,35 @@ static int check_whole_records(const struct storage_entry *file, const struct co
     return 0;
 }
 
+/* These pass for regular files, but have no size or mean something else in another process. */
+static int check_is_stored(const char *location, struct error *err)
+{
+    static const char *const prefixes[] = {"/dev/fd/", "/dev/stdin", "/proc/"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (text_starts_with(location, prefixes[i]))
+            return error_set(err, ERR_INVALID,
+                             "tasks would not see what you see in %s; name a file on a disk",
+                             location);
+    }
+    return 0;
+}
+
+static int check_file(const struct storage_entry *file, enum input_format format,
+                      const struct conf *conf, struct error *err)
+{
+    if (check_is_stored(file->name, err) < 0 ||
+        (!file->info.is_public && storage_check_readable(file->name, err) < 0))
+        return -1;
+    return format == INPUT_FIXED_LENGTH ? check_whole_records(file, conf, err) : 0;
+}
+
 static int check_files(const struct input_files *files, const struct conf *conf, struct error *err)
 {
     AUTO(input_reader) *reader = input_reader_new(conf, 0);
     for (size_t i = 0; i < files->entries.count; i++) {
         const struct storage_entry *file = &files->entries.items[i];
         struct file_range head = {file->name, .length = 1, .format = files->inputs[i]->format};
-        if ((!file->info.is_public && storage_check_readable(file->name, err) < 0) ||
-            (head.format == INPUT_FIXED_LENGTH && check_whole_records(file, conf, err) < 0) ||
+        if (check_file(file, head.format, conf, err) < 0 ||
             (i < FILES_LOOKED_INTO && input_is_splittable(file->name) &&
              input_reader_open(reader, &head, err) < 0))
             return error_wrap(err, "input");

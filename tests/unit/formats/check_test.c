@@ -39,6 +39,7 @@ static void bad_paths_are_named(void **state)
     assert_int_equal(symlink("nowhere", "link"), 0);
     assert_fails(check((struct job){"absent", "out"}, &err), "absent does not exist");
     assert_fails(check((struct job){"wide", "out"}, &err), "wide is UTF-16");
+    assert_fails(check((struct job){"/proc/self/status", "out"}, &err), "a file on a disk");
     assert_fails(check((struct job){"in", "."}, &err), "already exists");
     assert_fails(check((struct job){"in", "link"}, &err), "link already exists");
     assert_fails(check((struct job){"in", "link/out"}, &err), "cannot follow the link");
