@@ -16,7 +16,7 @@ typedef struct mr_values mr_values;
 typedef struct mr_plan mr_plan;
 
 struct mr_engine_ {
-    void (*fail)(const char *format, ...) __attribute__((format(printf, 1, 2)));
+    void (*failure)(const char *format, ...) __attribute__((format(printf, 1, 2)));
     void (*wrong_type)(const char *function, const char *wanted, mr_value value);
     int (*compare)(mr_value a, mr_value b);
     mr_value (*keep)(mr_copy *copy, mr_value value);
@@ -53,12 +53,45 @@ __attribute__((weak, visibility("default"))) struct mr_library_ mr_library_ = {M
     }                                                                                              \
     __attribute__((visibility("hidden"))) const struct mr_job mr_job_##name = {__VA_ARGS__}
 
-/* A record whose key is short and whose value is a number, on its way to a combiner. */
-struct mr_slot_ {
-    char key[16];
-    int64_t value;
-    uint64_t key_size;
+/* A key of up to 16 bytes, filled with zeros. */
+struct mr_short_key_ {
+    uint64_t words[2];
 };
+
+/* A record with a short key and a number for its value, on its way to a combiner. */
+struct mr_slot_ {
+    struct mr_short_key_ key;
+    int64_t value;
+    uint32_t key_size;
+    uint32_t hash;
+};
+
+/* Of the table in which the engine will look a slot's key up. */
+struct mr_index_ {
+    uint32_t *cells;
+    size_t mask;
+    uint64_t secret[2];
+};
+
+/* Reads 16 bytes, and keeps `size` of them. */
+MR_INLINE_ struct mr_short_key_ mr_short_key_(const char *data, size_t size)
+{
+    static const uint64_t ones_then_zeros[4] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    const char *kept = (const char *)&ones_then_zeros[2] - size;
+    uint64_t low, high, low_kept, high_kept;
+    memcpy(&low, data, 8);
+    memcpy(&high, data + 8, 8);
+    memcpy(&low_kept, kept, 8);
+    memcpy(&high_kept, kept + 8, 8);
+    return (struct mr_short_key_){{low & low_kept, high & high_kept}};
+}
+
+MR_INLINE_ uint32_t mr_short_hash_(const struct mr_index_ *index, struct mr_short_key_ key)
+{
+    uint64_t a = key.words[0] ^ index->secret[0], b = key.words[1] ^ index->secret[1];
+    uint64_t folded = (uint64_t)(__extension__(unsigned __int128) a * b >> 64) ^ a * b;
+    return (uint32_t)(folded * 0x9e3779b97f4a7c15 >> 32);
+}
 
 struct mr_task_calls_ {
     void (*emit_to)(mr_task *task, const char *name, mr_value key, mr_value value);
@@ -73,14 +106,15 @@ struct mr_task_calls_ {
 struct mr_task {
     struct mr_slot_ *slot_, *slots_end_;
     uint32_t slot_types_; /* key << 16 | value */
+    struct mr_index_ index_;
     void (*emit_)(mr_task *task, mr_value key, mr_value value);
     const struct mr_task_calls_ *calls_;
 };
 
 struct mr_values {
-    const mr_value *next_;
+    const mr_value *last_; /* of those at hand */
     size_t left_;
-    size_t step_;                       /* 0 while one value repeats */
+    size_t spread_;                     /* all ones, or 0 if that one value repeats */
     bool (*refill_)(mr_values *values); /* NULL if these are the last */
     mr_value (*key_)(mr_values *values);
 };

@@ -68,12 +68,16 @@ MR_INLINE_ void mr_emit(mr_task *task, mr_value key, mr_value value)
         task->emit_(task, key, value);
         return;
     }
+    struct mr_short_key_ short_key = {{(uint64_t)key.integer_, 0}};
     if (mr_is_string_(key))
-        memcpy(slot->key, key.data, sizeof slot->key);
-    else
-        memcpy(slot->key, &key.integer_, sizeof key.integer_);
-    slot->key_size = key.size;
+        short_key = mr_short_key_(key.data, key.size);
+    /* Memory answers while the job goes on to its next record. */
+    uint32_t hash = mr_short_hash_(&task->index_, short_key);
+    __builtin_prefetch(&task->index_.cells[hash & task->index_.mask]);
+    slot->key = short_key;
     slot->value = value.integer_;
+    slot->key_size = mr_is_string_(key) ? key.size : sizeof key.integer_;
+    slot->hash = hash;
     task->slot_ = slot + 1;
 }
 
@@ -88,11 +92,19 @@ MR_INLINE_ bool mr_next(mr_values *values, mr_value *value)
 {
     if (values->left_ == 0 && !(values->refill_ && values->refill_(values)))
         return false;
-    const mr_value *next = values->next_;
-    values->next_ += values->step_;
     values->left_--;
-    *value = *next;
+    *value = values->last_[-(ptrdiff_t)(values->left_ & values->spread_)];
     return true;
+}
+
+/* A ready-made combiner and reducer, for values that are longs. */
+__attribute__((unused)) static inline void mr_sum(mr_task *task, mr_value key, mr_values *values)
+{
+    int64_t total = 0;
+    for (mr_value value; mr_next(values, &value);)
+        if (__builtin_add_overflow(total, mr_as_long(value), &total))
+            mr_fail("the sum is too large for a long");
+    mr_emit(task, key, mr_long(total));
 }
 
 /* The whole key of the value that mr_next last gave, and as short-lived. It differs from the

@@ -58,7 +58,7 @@ typedef struct mr_copy {
 #include "abi.h"
 
 /* Ends the attempt, or the driver, with a message as printf would format it. */
-#define mr_fail(...) (mr_library_.engine->fail(__VA_ARGS__), __builtin_unreachable())
+#define mr_fail(...) (mr_library_.engine->failure(__VA_ARGS__), __builtin_unreachable())
 
 MR_INLINE_ void mr_require_(bool holds, const char *function, const char *wanted, mr_value value)
 {

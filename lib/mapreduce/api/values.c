@@ -125,7 +125,7 @@ static bool parse_double(mr_value text, double *number)
 }
 
 const struct mr_engine_ value_calls = {
-    .fail = escape_failure,
+    .failure = escape_failure,
     .wrong_type = wrong_type,
     .compare = compare,
     .keep = keep,

@@ -2,14 +2,14 @@
 
 enum {
     SLOTS = 256,
+    LOOK_AHEAD = 32,
     QUEUE_RECORDS = 64,
     QUEUE_BYTES = 64 * KIB,
 };
 
 /* Its key and value lie in `queued_bytes`, after those of the one before. */
 struct queued {
-    uint64_t hash;
-    uint32_t key_size, value_size;
+    uint32_t hash, key_size, value_size;
 };
 
 struct combiner {
@@ -22,7 +22,7 @@ struct combiner {
     struct queued queue[QUEUE_RECORDS];
     size_t queue_length;
     struct buffer queued_bytes;
-    struct mr_slot_ slots[SLOTS];
+    struct mr_slot_ slots[SLOTS + LOOK_AHEAD];
 };
 
 struct combiner *combiner_new(struct context *context, mr_task *mapper, struct record_sink sink)
@@ -36,6 +36,7 @@ struct combiner *combiner_new(struct context *context, mr_task *mapper, struct r
 
     mr_type key = context->job.key, value = context->job.value;
     mapper->slot_ = mapper->slots_end_ = combiner->slots;
+    mapper->index_ = combiner->table.index;
     if ((type_is_plain(key) || type_is_fixed(key)) && type_is_fixed(value)) {
         mapper->slots_end_ += SLOTS;
         mapper->slot_types_ = (key & FIELD_KIND) << 16 | (value & FIELD_KIND);
@@ -59,39 +60,15 @@ static void begin_batch(struct combiner *combiner, size_t count)
         key_table_empty(&combiner->table);
         combiner->records = 0;
     }
+    combiner->mapper->index_ = combiner->table.index;
     combiner->records += count;
     combiner->context->status->counters[COMBINE_INPUT_RECORDS] += (int64_t)count;
 }
 
-/* mr_emit leaves a number as it is. */
-static void encode_number_keys(struct mr_slot_ *slots, size_t count, mr_type type)
-{
-    for (struct mr_slot_ *slot = slots; slot < slots + count; slot++) {
-        store_word(slot->key, htobe64(fixed_rank(type, (int64_t)load_word(slot->key))));
-        slot->key_size = fixed_size(type);
-    }
-}
-
-/* Returns the keys' total size. */
-static size_t hash_slots(const struct key_table *restrict table, struct mr_slot_ *restrict slots,
-                         size_t count, uint64_t *restrict hashes)
-{
-    size_t key_bytes = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct short_key key = short_key_load(slots[i].key, slots[i].key_size);
-        store_word(slots[i].key, key.words[0]);
-        store_word(slots[i].key + 8, key.words[1]);
-        key_bytes += slots[i].key_size;
-        hashes[i] = short_key_hash(table, key);
-        __builtin_prefetch(key_table_cell(table, hashes[i]));
-    }
-    return key_bytes;
-}
-
 static bool is_repeat(const struct key_entry *entry, const struct mr_slot_ *slot)
 {
-    uint64_t difference = (load_word(entry->key) ^ load_word(slot->key)) |
-                          (load_word(entry->key + 8) ^ load_word(slot->key + 8)) |
+    uint64_t difference = (load_word(entry->key) ^ slot->key.words[0]) |
+                          (load_word(entry->key + 8) ^ slot->key.words[1]) |
                           (entry->key_size ^ slot->key_size) |
                           (uint64_t)(entry->value ^ slot->value);
     return (difference == 0) & (entry->repeats > 0);
@@ -99,63 +76,61 @@ static bool is_repeat(const struct key_entry *entry, const struct mr_slot_ *slot
 
 /* Counts the records that only repeat their entry's value. Lists the others, and returns how
  * many they are. */
-static size_t count_repeats(const struct key_table *table, const struct mr_slot_ *slots,
-                            const uint64_t *hashes, size_t count, uint16_t *others)
+__attribute__((noinline)) static size_t count_repeats(const struct key_table *shared,
+                                                      const struct mr_slot_ *slots, size_t count,
+                                                      const struct mr_slot_ **others)
 {
-    struct key_entry *guesses[SLOTS];
-    for (size_t i = 0; i < count; i++) {
-        guesses[i] = key_table_guess(table, hashes[i]);
-        __builtin_prefetch(guesses[i], 1);
-    }
+    const struct key_table table = {
+        .index = shared->index, .arena = shared->arena, .place_mask = shared->place_mask};
+    struct key_entry *guesses[SLOTS + LOOK_AHEAD];
+    for (size_t i = 0; i < LOOK_AHEAD; i++)
+        __builtin_prefetch(guesses[i] = key_table_guess(&table, slots[i].hash), 1);
     size_t other_count = 0;
     for (size_t i = 0; i < count; i++) {
-        bool repeat = is_repeat(guesses[i], &slots[i]);
-        guesses[i]->repeats += repeat;
-        others[other_count] = (uint16_t)i;
-        other_count += !repeat;
+        size_t ahead = i + LOOK_AHEAD;
+        __builtin_prefetch(guesses[ahead] = key_table_guess(&table, slots[ahead].hash), 1);
+        if (LIKELY(is_repeat(guesses[i], &slots[i])))
+            guesses[i]->repeats++;
+        else
+            others[other_count++] = &slots[i];
     }
     return other_count;
 }
 
 /* Records may overtake each other within a batch, but in a way that must not depend on the hash:
  * a repeat that the guess missed is counted before any value is added. */
-static void add_others(struct combiner *combiner, const uint64_t *hashes, uint16_t *others,
-                       size_t count)
+static void add_others(struct combiner *combiner, const struct mr_slot_ **others, size_t count)
 {
     struct key_entry *entries[SLOTS];
     size_t left = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct mr_slot_ *slot = &combiner->slots[others[i]];
-        struct key_entry *entry = key_table_enter(
-            &combiner->table, (struct slice){slot->key, slot->key_size}, hashes[others[i]]);
+        const struct mr_slot_ *slot = others[i];
+        struct slice key = {(const char *)&slot->key, slot->key_size};
+        struct key_entry *entry = key_table_enter(&combiner->table, key, slot->hash);
         if (!key_entry_repeat(entry, slot->value)) {
             __builtin_prefetch(entry->repeats ? NULL : entry->list, 1);
             entries[left] = entry;
-            others[left++] = others[i];
+            others[left++] = slot;
         }
     }
     for (size_t i = 0; i < left; i++)
-        fold_add_number(combiner->fold, entries[i], combiner->slots[others[i]].value);
+        fold_add_number(combiner->fold, entries[i], others[i]->value);
 }
 
 static void flush_slots(struct combiner *combiner)
 {
-    const struct mr_job *job = &combiner->context->job;
-    size_t count = (size_t)(combiner->mapper->slot_ - combiner->slots);
+    const struct mr_slot_ *slots = combiner->slots, *others[SLOTS];
+    size_t count = (size_t)(combiner->mapper->slot_ - slots);
     combiner->mapper->slot_ = combiner->slots;
     begin_batch(combiner, count);
-    if (type_is_fixed(job->key))
-        encode_number_keys(combiner->slots, count, job->key);
+    add_others(combiner, others, count_repeats(&combiner->table, slots, count, others));
 
-    uint64_t hashes[SLOTS];
-    uint16_t others[SLOTS];
-    size_t key_bytes = hash_slots(&combiner->table, combiner->slots, count, hashes);
-    add_others(combiner, hashes, others,
-               count_repeats(&combiner->table, combiner->slots, hashes, count, others));
-
+    size_t bytes = count * sizeof slots->value;
+    for (size_t i = 0; i < count; i++)
+        bytes += slots[i].key_size;
     int64_t *counters = combiner->context->status->counters;
     counters[MAP_OUTPUT_RECORDS] += (int64_t)count;
-    counters[MAP_OUTPUT_BYTES] += (int64_t)(key_bytes + count * fixed_size(job->value));
+    counters[MAP_OUTPUT_BYTES] += (int64_t)bytes;
 }
 
 static void flush_queue(struct combiner *combiner)
@@ -174,7 +149,7 @@ static void flush_queue(struct combiner *combiner)
         struct slice value = {bytes + key.size, record->value_size};
         struct key_entry *entry = key_table_enter(&combiner->table, key, record->hash);
         if (type_is_fixed(value_type))
-            fold_add_number(combiner->fold, entry, decode(value_type, value, NULL, NULL).integer_);
+            fold_add_number(combiner->fold, entry, fixed_decode(value_type, value.data).integer_);
         else
             fold_add_string(combiner->fold, entry, value);
         bytes = value.data + value.size;
@@ -184,7 +159,13 @@ static void flush_queue(struct combiner *combiner)
 
 void combiner_add(struct combiner *combiner, struct slice key, struct slice value)
 {
-    uint64_t hash = key_table_hash(&combiner->table, key);
+    /* The table holds a number as mr_emit leaves it in a slot. */
+    int64_t number[PADDING / sizeof(int64_t)];
+    if (type_is_fixed(combiner->context->job.key)) {
+        number[0] = fixed_decode(combiner->context->job.key, key.data).integer_;
+        key = (struct slice){(const char *)number, sizeof *number};
+    }
+    uint32_t hash = key_table_hash(&combiner->table, key);
     __builtin_prefetch(key_table_cell(&combiner->table, hash));
     combiner->queue[combiner->queue_length++] =
         (struct queued){hash, (uint32_t)key.size, (uint32_t)value.size};

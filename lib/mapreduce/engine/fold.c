@@ -24,6 +24,7 @@ struct fold {
 
     /* The call in hand. */
     struct slice encoded_key;
+    char number_key[2 * PADDING];
     mr_value key;
     struct decoder key_decoder;
     struct buffer sorted, values, fields;
@@ -183,13 +184,22 @@ static mr_value current_key(mr_values *values)
     return CONTAINER_OF(values, struct fold_values, api)->key;
 }
 
+static void read_key(struct fold *fold, const struct key_entry *entry)
+{
+    struct slice key = {entry->key, entry->key_size};
+    if (type_is_fixed(fold->key_type))
+        key = (struct slice){
+            fold->number_key,
+            fixed_encode(fold->key_type, (int64_t)load_word(entry->key), fold->number_key)};
+    fold->encoded_key = key;
+    fold->key = decoder_read(&fold->key_decoder, fold->key_type, key);
+    status_at_key(fold->task.context->status, key);
+}
+
 /* Uses the entry's values up. */
 static void call_combiner(struct fold *fold, struct key_entry *entry)
 {
-    fold->encoded_key = (struct slice){entry->key, entry->key_size};
-    fold->key = decoder_read(&fold->key_decoder, fold->key_type, fold->encoded_key);
-    status_at_key(fold->task.context->status, fold->encoded_key);
-
+    read_key(fold, entry);
     mr_value repeated = {.integer_ = entry->value, .type = fold->value_type & FIELD_KIND};
     struct fold_values given = {{&repeated, entry->repeats, .key_ = current_key}, fold->key};
     if (entry->repeats == 0) {
@@ -199,7 +209,8 @@ static void call_combiner(struct fold *fold, struct key_entry *entry)
             read_numbers(fold, list, values);
         else
             read_strings(fold, list, values);
-        given.api = (mr_values){values, list->count, .step_ = 1, .key_ = current_key};
+        given.api = (mr_values){values + list->count - 1, list->count, .spread_ = SIZE_MAX,
+                                .key_ = current_key};
     }
     fold->task.context->job.combine(&fold->task.api, fold->key, &given.api);
 }

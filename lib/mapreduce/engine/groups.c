@@ -33,7 +33,7 @@ struct groups {
 static mr_value current_key(mr_values *values)
 {
     struct groups *groups = CONTAINER_OF(values, struct groups, api);
-    size_t given = (size_t)(values->next_ - groups->values);
+    size_t given = groups->next - groups->first - values->left_;
     if (given == 0 || groups->grouping == BY_WHOLE_KEY)
         return groups->key;
     return decoder_read(&groups->other_decoder, groups->context->job.key,
@@ -51,7 +51,7 @@ struct groups *groups_new(struct context *context, struct merge *merge)
 {
     struct groups *groups = xmalloc(sizeof *groups);
     memset(groups, 0, offsetof(struct groups, records));
-    groups->api = (mr_values){.step_ = 1, .key_ = current_key};
+    groups->api = (mr_values){.spread_ = SIZE_MAX, .key_ = current_key};
     groups->context = context;
     groups->merge = merge;
     groups->grouping = grouping_of(&context->job);
@@ -114,7 +114,7 @@ static void offer_values(struct groups *groups, size_t known)
     }
     groups->first = groups->next;
     groups->next += count;
-    groups->api.next_ = groups->values;
+    groups->api.last_ = groups->values + MAX(count, 1) - 1;
     groups->api.left_ = count;
     if (count < available || count == 0)
         groups->api.refill_ = NULL;

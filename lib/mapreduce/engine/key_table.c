@@ -22,28 +22,31 @@ void key_table_init(struct key_table *table, size_t budget, size_t slack)
         max_cells *= 2;
     *table = (struct key_table){
         .arena = region_map(budget + slack),
-        .index = region_map(max_cells * sizeof(uint32_t)),
+        .cells = region_map(max_cells * sizeof(uint32_t)),
         .arena_used = STAND_IN_BYTES,
         .arena_limit = budget - max_cells * sizeof(uint32_t),
-        .cell_mask = FIRST_CELLS - 1,
+        .index.mask = FIRST_CELLS - 1,
         .max_cells = max_cells,
         .place_mask = (uint32_t)(UINT64_MAX >> __builtin_clzll((budget + slack) / ARENA_UNIT)),
     };
+    table->index.cells = (uint32_t *)table->cells.data;
     if (getrandom(table->secret, sizeof table->secret, 0) != sizeof table->secret)
         abort(); /* a request this small is never cut short */
+    memcpy(table->index.secret, table->secret, sizeof table->index.secret);
 }
 
 void key_table_destroy(struct key_table *table)
 {
     region_unmap(&table->arena);
-    region_unmap(&table->index);
+    region_unmap(&table->cells);
 }
 
-uint64_t key_table_hash(const struct key_table *table, struct slice key)
+uint32_t key_table_hash(const struct key_table *table, struct slice key)
 {
     if (key.size <= SHORT_KEY)
-        return short_key_hash(table, short_key_load(key.data, key.size));
-    return XXH3_64bits_withSecret(key.data, key.size, table->secret, sizeof table->secret);
+        return mr_short_hash_(&table->index, mr_short_key_(key.data, key.size));
+    return (uint32_t)XXH3_64bits_withSecret(key.data, key.size, table->secret,
+                                            sizeof table->secret);
 }
 
 static size_t entry_size(size_t key_size)
@@ -80,25 +83,25 @@ struct key_entry *key_table_next(const struct key_table *table, struct key_entry
 }
 
 static uint32_t cell_for(const struct key_table *table, const struct key_entry *entry,
-                         uint64_t hash)
+                         uint32_t hash)
 {
     size_t place = (size_t)((const char *)entry - table->arena.data) / ARENA_UNIT;
-    return ((uint32_t)(hash >> 32) & ~table->place_mask) | (uint32_t)place;
+    return (hash & ~table->place_mask) | (uint32_t)place;
 }
 
 static void clear_index(struct key_table *table)
 {
-    memset(table->index.data, 0, (table->cell_mask + 1) * sizeof(uint32_t));
+    memset(table->index.cells, 0, (table->index.mask + 1) * sizeof(uint32_t));
 }
 
 /* The earliest keys, which tend to be the commonest, get the cells that are looked at first. */
 static void grow_index(struct key_table *table)
 {
     clear_index(table);
-    table->cell_mask = MIN(GROWTH * (table->cell_mask + 1), table->max_cells) - 1;
+    table->index.mask = MIN(GROWTH * (table->index.mask + 1), table->max_cells) - 1;
     struct key_entry *entry = key_table_next(table, NULL);
     while (entry) {
-        uint64_t hashes[REHASH_BATCH];
+        uint32_t hashes[REHASH_BATCH];
         uint32_t cells[REHASH_BATCH];
         size_t count = 0;
         for (; entry && count < REHASH_BATCH; entry = key_table_next(table, entry), count++) {
@@ -118,11 +121,11 @@ bool key_table_make_room(struct key_table *table, size_t more)
 {
     if (table->arena_used > table->arena_limit)
         return false;
-    size_t cells = table->cell_mask + 1, count = table->count + more;
+    size_t cells = table->index.mask + 1, count = table->count + more;
     /* A sparse index has fewer collisions, so it grows early while it may. */
     if (cells < table->max_cells && count > cells / 4)
         grow_index(table);
-    return count <= (table->cell_mask + 1) / 2;
+    return count <= (table->index.mask + 1) / 2;
 }
 
 void key_table_empty(struct key_table *table)
@@ -138,17 +141,17 @@ static bool has_key(const struct key_entry *entry, struct slice key)
            padded_common_prefix(entry->key, key.data, key.size) == key.size;
 }
 
-struct key_entry *key_table_enter(struct key_table *table, struct slice key, uint64_t hash)
+struct key_entry *key_table_enter(struct key_table *table, struct slice key, uint32_t hash)
 {
     uint32_t *cell;
-    for (uint64_t probe = hash; *(cell = key_table_cell(table, probe)); probe++)
+    for (uint32_t probe = hash; *(cell = key_table_cell(table, probe)); probe++)
         if (cell_may_match(table, *cell, hash) && has_key(cell_entry(table, *cell), key))
             return cell_entry(table, *cell);
 
     struct key_entry *entry = take(table, entry_size(key.size));
     *entry = (struct key_entry){.key_size = (uint32_t)key.size};
     if (key.size <= SHORT_KEY)
-        *(struct short_key *)entry->key = short_key_load(key.data, key.size);
+        *(struct mr_short_key_ *)entry->key = mr_short_key_(key.data, key.size);
     else
         memcpy(entry->key, key.data, key.size);
     *cell = cell_for(table, entry, hash);

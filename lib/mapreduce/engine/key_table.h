@@ -5,10 +5,12 @@
  * collide. An index cell holds an entry's place in the arena, under a few bits of its hash. */
 #pragma once
 
+#include <mr/job.h>
+
 #include "mapreduce/record/bytes.h"
 
 enum {
-    SHORT_KEY = 16,
+    SHORT_KEY = sizeof(struct mr_short_key_),
     ARENA_UNIT = 16,
 };
 
@@ -33,12 +35,12 @@ static inline bool key_entry_repeat(struct key_entry *entry, int64_t value)
 }
 
 struct key_table {
-    struct region arena, index;
+    struct mr_index_ index;
+    struct region arena, cells;
     size_t arena_used, arena_limit;
-    size_t count;
-    size_t cell_mask, max_cells;
+    size_t count, max_cells;
     uint32_t place_mask; /* a cell's other bits are from the hash */
-    uint64_t secret[24];
+    uint64_t secret[24]; /* for long keys */
 };
 
 /* Between two calls of key_table_make_room, the arena may be asked for `slack` bytes. */
@@ -50,7 +52,7 @@ bool key_table_make_room(struct key_table *table, size_t more);
 void key_table_empty(struct key_table *table);
 
 /* `key` must be padded. A new entry has no repeats and no list. */
-struct key_entry *key_table_enter(struct key_table *table, struct slice key, uint64_t hash);
+struct key_entry *key_table_enter(struct key_table *table, struct slice key, uint32_t hash);
 
 /* Memory that lasts until the table is emptied. */
 void *key_table_allocate(struct key_table *table, size_t size);
@@ -58,44 +60,16 @@ void *key_table_allocate(struct key_table *table, size_t size);
 /* The entry that came after `entry`, or the first after NULL; NULL after the last. */
 struct key_entry *key_table_next(const struct key_table *table, struct key_entry *entry);
 
-uint64_t key_table_hash(const struct key_table *table, struct slice key);
+uint32_t key_table_hash(const struct key_table *table, struct slice key);
 
-struct short_key {
-    uint64_t words[2];
-};
-
-/* The first `size` of SHORT_KEY readable bytes, and then zeros. */
-static inline struct short_key short_key_load(const char *data, size_t size)
+static inline uint32_t *key_table_cell(const struct key_table *table, uint32_t hash)
 {
-    static const char kept[2 * SHORT_KEY] =
-        "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff";
-    const char *mask = kept + SHORT_KEY - size;
-    return (struct short_key){
-        {load_word(data) & load_word(mask), load_word(data + 8) & load_word(mask + 8)}};
+    return table->index.cells + (hash & table->index.mask);
 }
 
-static inline uint64_t folded_product(uint64_t a, uint64_t b)
+static inline bool cell_may_match(const struct key_table *table, uint32_t cell, uint32_t hash)
 {
-    unsigned __int128 product = (unsigned __int128)a * b;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
-/* What key_table_hash gives for a short key. */
-static inline uint64_t short_key_hash(const struct key_table *table, struct short_key key)
-{
-    const uint64_t *secret = table->secret;
-    return folded_product(folded_product(key.words[0] ^ secret[0], key.words[1] ^ secret[1]),
-                          0x9e3779b97f4a7c15);
-}
-
-static inline uint32_t *key_table_cell(const struct key_table *table, uint64_t hash)
-{
-    return (uint32_t *)table->index.data + (hash & table->cell_mask);
-}
-
-static inline bool cell_may_match(const struct key_table *table, uint32_t cell, uint64_t hash)
-{
-    return (cell ^ (uint32_t)(hash >> 32)) <= table->place_mask;
+    return (cell ^ hash) <= table->place_mask;
 }
 
 static inline struct key_entry *cell_entry(const struct key_table *table, uint32_t cell)
@@ -105,7 +79,7 @@ static inline struct key_entry *cell_entry(const struct key_table *table, uint32
 
 /* The entry that is most likely the key's, found without a branch. It is always readable, and
  * may be a stand-in with no repeats. */
-static inline struct key_entry *key_table_guess(const struct key_table *table, uint64_t hash)
+static inline struct key_entry *key_table_guess(const struct key_table *table, uint32_t hash)
 {
     const uint32_t *cells = key_table_cell(table, hash);
     uint32_t cell = cells[!cell_may_match(table, cells[0], hash)];

@@ -32,14 +32,22 @@ static void collect(void *arg, struct slice key, struct slice value)
         escape();
 }
 
+/* The same as for a record that mr_emit put in a slot, and so never encoded. */
+static int64_t counted_size(mr_type type, struct slice encoded)
+{
+    return (int64_t)(type_is_fixed(type) ? sizeof(int64_t) : encoded.size);
+}
+
 static void emit(mr_task *task, mr_value key, mr_value value)
 {
     struct map *map = CONTAINER_OF(task, struct map, task.api);
+    const struct mr_job *job = &map->context.job;
     struct emit_encoder *encoded = &map->encoder;
     emit_encoder_take(encoded, &map->context, key, value);
     int64_t *counters = map->context.status->counters;
     counters[MAP_OUTPUT_RECORDS]++;
-    counters[MAP_OUTPUT_BYTES] += (int64_t)(encoded->key.size + encoded->value.size);
+    counters[MAP_OUTPUT_BYTES] +=
+        counted_size(job->key, encoded->key) + counted_size(job->value, encoded->value);
     if (map->combiner)
         combiner_add(map->combiner, encoded->key, encoded->value);
     else

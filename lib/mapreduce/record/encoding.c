@@ -57,9 +57,8 @@ void encode_fields(mr_type type, mr_value value, struct buffer *out)
         } else if (is_string(type)) {
             encode_ended_string(type, *field, out);
         } else {
-            store_word(buffer_reserve(out, sizeof(uint64_t)),
-                       htobe64(fixed_rank(type, field->integer_)));
-            out->size += fixed_size(type);
+            char *to = buffer_reserve(out, 1 + sizeof field->integer_);
+            out->size += fixed_encode(type, field->integer_, to);
         }
     }
 }
@@ -70,7 +69,7 @@ static struct slice take_field(mr_type type, struct slice *rest)
     struct slice field = *rest;
     size_t taken = rest->size;
     if (!is_string(type)) {
-        taken = field.size = MIN(fixed_size(type), rest->size);
+        taken = field.size = MIN(fixed_size(type, rest->data), rest->size);
     } else if (!type_is_plain(type)) {
         const char *end = memchr(rest->data, TERMINATOR ^ inversion(type), rest->size);
         if (end) {
@@ -104,7 +103,7 @@ mr_value decode_fields(mr_type type, struct slice encoded, mr_value *fields, cha
     for (; type; type >>= FIELD_BITS) {
         struct slice field = take_field(type, &rest);
         if (!is_string(type)) {
-            fields[count++] = fixed_from_rank(type, be64toh(load_word(field.data)));
+            fields[count++] = fixed_decode(type, field.data);
             continue;
         }
         if (!type_is_plain(type))

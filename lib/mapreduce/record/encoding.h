@@ -1,8 +1,9 @@
 /* encoding.h: keys and values as bytes whose order under slice_compare is the type's own.
  *
- * Numbers are big-endian, with their signs folded in. A tuple is its fields one after another.
- * Text that ends the encoding stands as it is; other text is escaped, and ended by a NUL.
- * A descending field has every bit inverted. */
+ * An integer is a byte for its sign and length, and then its significant bytes, big-endian. A
+ * double is its rank. A tuple is its fields one after another. Text that ends the encoding stands
+ * as it is; other text is escaped, and ended by a NUL. A descending field has every bit inverted.
+ */
 #pragma once
 
 #include "mapreduce/record/bytes.h"
@@ -10,21 +11,12 @@
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 
-/* The encoded size of a fixed type, or of the first field of a tuple if that is one. */
-static inline size_t fixed_size(mr_type type)
-{
-    unsigned kind = type & FIELD_KIND;
-    return kind == MR_NULL ? 0 : kind == MR_INT ? sizeof(int32_t) : sizeof(int64_t);
-}
-
-/* A number's place in its type's order. Its encoding is the top fixed_size bytes. */
+/* A number's place in its type's order. */
 static inline uint64_t fixed_rank(mr_type type, int64_t bits)
 {
     const uint64_t infinity = 0x7ff0000000000000, one_nan = 0x7ff8000000000000;
     uint64_t rank = (uint64_t)bits;
-    if ((type & FIELD_KIND) == MR_INT)
-        rank <<= 32;
-    else if ((type & FIELD_KIND) == MR_DOUBLE && (rank & ~SIGN_BIT) > infinity)
+    if ((type & FIELD_KIND) == MR_DOUBLE && (rank & ~SIGN_BIT) > infinity)
         rank = one_nan;
     else if ((type & FIELD_KIND) == MR_DOUBLE && bits < 0)
         rank ^= ~SIGN_BIT;
@@ -33,13 +25,54 @@ static inline uint64_t fixed_rank(mr_type type, int64_t bits)
 
 static inline mr_value fixed_from_rank(mr_type type, uint64_t rank)
 {
-    uint16_t kind = type & FIELD_KIND;
     int64_t bits = (int64_t)(rank ^ (type & FIELD_DESCENDING ? ~SIGN_BIT : SIGN_BIT));
-    if (kind == MR_INT)
-        bits >>= 32;
-    else if (kind == MR_DOUBLE && bits < 0)
+    if ((type & FIELD_KIND) == MR_DOUBLE && bits < 0)
         bits ^= INT64_MAX;
-    return (mr_value){.integer_ = kind == MR_NULL ? 0 : bits, .type = kind};
+    return (mr_value){.integer_ = bits, .type = type & FIELD_KIND};
+}
+
+/* Writes to padded memory, and returns the size. */
+static inline size_t fixed_encode(mr_type type, int64_t bits, char *to)
+{
+    if ((type & FIELD_KIND) == MR_NULL)
+        return 0;
+    if ((type & FIELD_KIND) == MR_DOUBLE) {
+        store_word(to, htobe64(fixed_rank(type, bits)));
+        return sizeof bits;
+    }
+    bits = type & FIELD_DESCENDING ? ~bits : bits;
+    int64_t sign = bits >> 63;
+    unsigned length = (71 - (unsigned)__builtin_clzll((uint64_t)(bits ^ sign) | 1)) / 8;
+    *to = (char)((0x80 + length) ^ sign);
+    store_word(to + 1, htobe64((uint64_t)bits << (64 - 8 * length)));
+    return 1 + length;
+}
+
+/* All ones if the integer that starts here is stored as a negative one. */
+static inline uint64_t encoded_sign(const char *data)
+{
+    return ((unsigned char)*data >> 7) - UINT64_C(1);
+}
+
+static inline size_t fixed_size(mr_type type, const char *data)
+{
+    if ((type & FIELD_KIND) == MR_NULL)
+        return 0;
+    if ((type & FIELD_KIND) == MR_DOUBLE)
+        return sizeof(double);
+    return 1 + (((unsigned char)*data ^ encoded_sign(data)) & 15);
+}
+
+static inline mr_value fixed_decode(mr_type type, const char *data)
+{
+    if ((type & FIELD_KIND) == MR_NULL)
+        return mr_null();
+    if ((type & FIELD_KIND) == MR_DOUBLE)
+        return fixed_from_rank(type, be64toh(load_word(data)));
+    uint64_t sign = encoded_sign(data), unused_bits = (72 - 8 * fixed_size(type, data)) % 64;
+    uint64_t bits = (be64toh(load_word(data + 1)) ^ sign) >> unused_bits ^ sign;
+    return (mr_value){.integer_ = (int64_t)(type & FIELD_DESCENDING ? ~bits : bits),
+                      .type = type & FIELD_KIND};
 }
 
 static inline mr_value padded_string(uint16_t kind, struct slice bytes)
@@ -58,8 +91,8 @@ static inline struct slice encode(mr_type type, mr_value value, struct buffer *s
         return (struct slice){value.data, value.size};
     scratch->size = 0;
     if (type_is_fixed(type)) {
-        store_word(buffer_reserve(scratch, 0), htobe64(fixed_rank(type, value.integer_)));
-        return (struct slice){scratch->data, fixed_size(type)};
+        char *to = buffer_reserve(scratch, 0);
+        return (struct slice){to, fixed_encode(type, value.integer_, to)};
     }
     encode_fields(type, value, scratch);
     return (struct slice){scratch->data, scratch->size};
@@ -72,7 +105,7 @@ static inline mr_value decode(mr_type type, struct slice encoded, mr_value *fiel
     if (type_is_plain(type))
         return padded_string((uint16_t)type, encoded);
     if (type_is_fixed(type))
-        return fixed_from_rank(type, be64toh(load_word(encoded.data)));
+        return fixed_decode(type, encoded.data);
     return decode_fields(type, encoded, fields, scratch);
 }
 

@@ -1,68 +1,79 @@
 #include "mapreduce/sort/tree.h"
 
-/* No record has this prefix. */
-#define EXHAUSTED UINT64_MAX
-
+/* A source's next record, summed up so that most matches are decided without a branch. */
 struct tree_source {
+    unsigned __int128 key_prefix; /* two prefixes, one after the other */
+    uint64_t value_prefix;        /* 0 if the key goes on past them */
+    bool goes_on;                 /* a tie must be settled by the records themselves */
     struct record record;
     struct run_reader reader;
 };
 
-struct tree_node {
-    uint64_t prefix;
-    struct tree_source *source;
-};
+/* No key has this prefix. */
+#define EXHAUSTED ((unsigned __int128)UINT64_MAX << 64)
 
-static struct tree_node node_of(const struct tree *tree, struct tree_source *source)
+static inline void sum_up(const struct tree *tree, struct tree_source *source)
 {
-    if (!source->record.key)
-        return (struct tree_node){EXHAUSTED, source};
-    uint64_t prefix = tree->order.compare ? 0 : prefix_at(record_key(source->record), tree->depth);
-    return (struct tree_node){prefix, source};
+    if (UNLIKELY(tree->order.compare || !source->record.key)) {
+        source->goes_on = source->record.key;
+        source->key_prefix = source->record.key ? 0 : EXHAUSTED;
+        return;
+    }
+    struct slice key = record_key(source->record);
+    uint64_t first = prefix_at(key, tree->depth);
+    uint64_t second = prefix_at(key, MIN(tree->depth + PREFIX_BYTES, key.size));
+    uint64_t value = prefix_at(record_value(source->record), 0);
+    source->key_prefix = (unsigned __int128)first << 64 | second;
+    source->value_prefix = value & ((uint64_t)prefix_has_more(second) - 1);
+    source->goes_on = prefix_has_more(second) | prefix_has_more(value);
 }
 
-static bool wins_tie(const struct tree *tree, struct tree_node a, struct tree_node b)
+static bool wins_tie(const struct tree *tree, const struct tree_source *a,
+                     const struct tree_source *b)
 {
-    if (a.prefix == EXHAUSTED)
-        return false;
-    struct record first = a.source->record, second = b.source->record;
     if (tree->order.compare)
-        return record_compare(&tree->order, first, second) < 0;
+        return record_compare(&tree->order, a->record, b->record) < 0;
     int order = 0;
-    if (prefix_has_more(a.prefix))
-        order = padded_compare(record_key(first), record_key(second), tree->depth + PREFIX_BYTES);
-    return (order ? order : padded_compare(record_value(first), record_value(second), 0)) < 0;
+    if (prefix_has_more((uint64_t)a->key_prefix))
+        order = padded_compare(record_key(a->record), record_key(b->record),
+                               tree->depth + 2 * PREFIX_BYTES);
+    return (order ? order : padded_compare(record_value(a->record), record_value(b->record), 0)) <
+           0;
 }
 
-static inline bool wins(const struct tree *tree, struct tree_node a, struct tree_node b)
+static inline bool wins(const struct tree *tree, const struct tree_source *a,
+                        const struct tree_source *b)
 {
-    return UNLIKELY(a.prefix == b.prefix) ? wins_tie(tree, a, b) : a.prefix < b.prefix;
+    unsigned __int128 keys = a->key_prefix ^ b->key_prefix;
+    if (UNLIKELY(((uint64_t)keys | (uint64_t)(keys >> 64) | (a->value_prefix ^ b->value_prefix) |
+                  !a->goes_on) == 0))
+        return wins_tie(tree, a, b);
+    return a->key_prefix < b->key_prefix + (a->value_prefix < b->value_prefix);
 }
 
-/* Plays the last winner's source, which has a new record, from its leaf to the root. */
-static inline void replay(struct tree *tree, struct tree_source *source)
+/* Plays the last winner, which has a new record, from its leaf to the root. */
+static inline void replay(struct tree *tree, struct tree_source *winner)
 {
-    struct tree_node winner = node_of(tree, source);
-    for (size_t i = (tree->count + (size_t)(source - tree->sources)) / 2; i > 0; i /= 2) {
+    sum_up(tree, winner);
+    for (size_t i = (tree->count + (size_t)(winner - tree->sources)) / 2; i > 0; i /= 2) {
         /* Who wins cannot be predicted, so the two are swapped without a branch. */
-        struct tree_node other = tree->nodes[i];
-        uint64_t swap = -(uint64_t)wins(tree, other, winner);
-        uint64_t prefixes = (other.prefix ^ winner.prefix) & swap;
-        uintptr_t sources = ((uintptr_t)other.source ^ (uintptr_t)winner.source) & swap;
-        tree->nodes[i].prefix = other.prefix ^ prefixes;
-        tree->nodes[i].source = (struct tree_source *)((uintptr_t)other.source ^ sources);
-        winner.prefix ^= prefixes;
-        winner.source = (struct tree_source *)((uintptr_t)winner.source ^ sources);
+        struct tree_source *other = tree->nodes[i];
+        uintptr_t swap =
+            ((uintptr_t)other ^ (uintptr_t)winner) & -(uintptr_t)wins(tree, other, winner);
+        tree->nodes[i] = (struct tree_source *)((uintptr_t)other ^ swap);
+        winner = (struct tree_source *)((uintptr_t)winner ^ swap);
     }
     tree->nodes[0] = winner;
 }
 
 /* Plays every match under node `i`, and returns the winner. */
-static struct tree_node build(struct tree *tree, size_t i)
+static struct tree_source *build(struct tree *tree, size_t i)
 {
-    if (i >= tree->count)
-        return node_of(tree, &tree->sources[i - tree->count]);
-    struct tree_node left = build(tree, 2 * i), right = build(tree, 2 * i + 1);
+    if (i >= tree->count) {
+        sum_up(tree, &tree->sources[i - tree->count]);
+        return &tree->sources[i - tree->count];
+    }
+    struct tree_source *left = build(tree, 2 * i), *right = build(tree, 2 * i + 1);
     bool left_wins = wins(tree, left, right);
     tree->nodes[i] = left_wins ? right : left;
     return left_wins ? left : right;
@@ -103,7 +114,7 @@ int tree_open(struct tree *tree, const struct run *runs, size_t count,
         .nodes = xcalloc(count, sizeof *tree->nodes),
         .culprit = NO_MAP,
     };
-    tree->nodes[0].prefix = EXHAUSTED;
+
     for (const struct run *run = runs; run < runs + count; run++) {
         struct tree_source *source = &tree->sources[tree->count++];
         if (run_reader_open(&source->reader, run, err) < 0) {
@@ -133,14 +144,14 @@ void tree_close(struct tree *tree)
 ssize_t tree_next(struct tree *tree, struct record *records, size_t max, struct error *err)
 {
     if (tree->needs_block) {
-        if (start_block(tree, tree->nodes[0].source, err) < 0)
+        if (start_block(tree, tree->nodes[0], err) < 0)
             return -1;
-        replay(tree, tree->nodes[0].source);
+        replay(tree, tree->nodes[0]);
         tree->needs_block = false;
     }
     size_t count = 0;
-    while (count < max && tree->nodes[0].prefix != EXHAUSTED) {
-        struct tree_source *source = tree->nodes[0].source;
+    while (count < max && tree->nodes[0] && tree->nodes[0]->record.key) {
+        struct tree_source *source = tree->nodes[0];
         records[count++] = source->record;
         if (UNLIKELY(source->reader.next >= source->reader.end)) {
             tree->needs_block = true; /* which would overwrite what has been gathered */

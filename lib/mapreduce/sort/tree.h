@@ -8,7 +8,7 @@ struct tree {
     struct key_order order;
     struct unpacker unpacker;
     struct tree_source *sources;
-    struct tree_node *nodes; /* 0 is the winner, and the others lost a match each */
+    struct tree_source **nodes; /* 0 is the winner, and the others lost a match each */
     size_t count;
     size_t depth;       /* all keys agree in so many bytes */
     bool needs_block;   /* the winner has been handed out, and was the last of its block */
