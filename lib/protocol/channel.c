@@ -17,6 +17,7 @@ struct channel {
     char *path;
     void (*broken)(void *context, const struct error *err);
     int64_t patience_ms;
+    void (*acknowledged)(void *context, json_int_t number);
 
     struct timer *next_exchange;
     int exchanges;         /* under way */
@@ -55,6 +56,9 @@ static void on_answer(const struct http_answer *answer, void *arg)
     } else {
         channel->failing_since_ms = 0;
         timer_start_within(channel->next_exchange, 0);
+        if (channel->acknowledged)
+            channel->acknowledged(channel->stream.handlers.context,
+                                  json_get_int(answer->json, "received"));
     }
 }
 
@@ -88,6 +92,7 @@ struct channel *channel_open(struct event_base *loop, const struct channel_optio
         .path = xstrdup(options->path),
         .broken = options->broken,
         .patience_ms = options->patience_ms,
+        .acknowledged = options->acknowledged,
         .next_exchange = timer_new(loop, exchange, channel),
     };
     message_stream_init(&channel->stream, &options->handlers);
@@ -106,9 +111,10 @@ void channel_free(struct channel *channel)
     free(channel);
 }
 
-void channel_send(struct channel *channel, const char *type, json_t *stolen_fields)
+json_int_t channel_send(struct channel *channel, const char *type, json_t *stolen_fields)
 {
     message_stream_add(&channel->stream, type, stolen_fields);
     if (!channel->failing_since_ms)
         timer_start_within(channel->next_exchange, 0);
+    return channel->stream.sent;
 }

@@ -14,6 +14,8 @@ struct channel_options {
      * nothing more, and this may free it. It gets the handlers' context. */
     void (*broken)(void *context, const struct error *err);
     int64_t patience_ms;
+    /* Optional: the server has every message up to this number. It may not free the channel. */
+    void (*acknowledged)(void *context, json_int_t number);
 };
 
 struct channel;
@@ -24,5 +26,5 @@ struct channel *channel_open(struct event_base *loop, const struct channel_optio
 /* Accepts NULL. */
 void channel_free(struct channel *channel);
 
-/* Messages sent in one turn of the loop travel together. */
-void channel_send(struct channel *channel, const char *type, json_t *stolen_fields);
+/* Messages sent in one turn of the loop travel together. Returns the message's number. */
+json_int_t channel_send(struct channel *channel, const char *type, json_t *stolen_fields);
