@@ -13,6 +13,7 @@ include(cmake/libraries.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(lib)
+add_subdirectory(nm)
 add_subdirectory(client/examples)
 if(BUILD_TESTING)
   add_subdirectory(tests)

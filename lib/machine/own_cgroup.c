@@ -91,8 +91,16 @@ struct own_cgroup *own_cgroup_find(const char *controller)
     return memberships && mounts ? own_cgroup_parse(memberships, mounts, controller) : NULL;
 }
 
+struct own_cgroup *own_cgroup_copy(const struct own_cgroup *group)
+{
+    struct own_cgroup *copy = xmalloc(sizeof *copy);
+    *copy = (struct own_cgroup){xstrdup(group->folder), group->mount_length};
+    return copy;
+}
+
 void own_cgroup_free(struct own_cgroup *group)
 {
-    free(group->folder);
+    if (group)
+        free(group->folder);
     free(group);
 }

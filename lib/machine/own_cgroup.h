@@ -14,6 +14,8 @@ struct own_cgroup {
 
 /* In the v1 hierarchy that has `controller`, or in that of CGROUP_V2. NULL if none is mounted. */
 struct own_cgroup *own_cgroup_find(const char *controller);
+struct own_cgroup *own_cgroup_copy(const struct own_cgroup *group);
+/* Accepts NULL. */
 void own_cgroup_free(struct own_cgroup *group);
 DEFINE_AUTO(own_cgroup, own_cgroup_free)
 

@@ -1,0 +1,28 @@
+# What the node and its supervisors share.
+bobbin_library(supervision
+  SOURCES supervision/census.c supervision/groups.c supervision/kernel_files.c supervision/plan.c
+          supervision/record.c
+  USES base)
+target_include_directories(supervision PUBLIC .)
+
+bobbin_program(mr-supervisor
+  SOURCES supervisor/command.c supervisor/main.c supervisor/watch.c
+  USES supervision)
+
+bobbin_library(unpack SOURCES files/unpack.c USES base PkgConfig::archive)
+target_include_directories(unpack PUBLIC .)
+bobbin_module(archive SOURCES files/unpack_module.c USES unpack)
+
+bobbin_library(nodemanager
+  SOURCES container/containers.c container/environment.c container/grants.c container/sandbox.c
+          container/spawn.c
+          enforce/cgroup_v1.c enforce/cgroup_v2.c enforce/enforcer.c enforce/libcgroup.c
+          enforce/pins.c
+          files/cache.c files/fetch.c files/scratch.c
+          logs/log_folder.c logs/retention.c logs/serve.c
+          node.c routes.c uplink.c
+  USES base conf machine loop auth http protocol transfer supervision PkgConfig::cgroup
+       PkgConfig::xxhash)
+
+bobbin_program(mr-nodemanager SOURCES main.c USES nodemanager)
+add_dependencies(mr-nodemanager mr-supervisor archive-module curl-module)

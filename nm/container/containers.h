@@ -1,0 +1,36 @@
+/* containers.h: the life of this node's containers, from a grant to the ResourceManager's
+ * acknowledgement of their end. */
+#pragma once
+
+#include "base/json.h"
+#include "node.h"
+#include "supervision/record.h"
+
+/* Sets node->containers, with those that an earlier run left: it adopts the living, and
+ * reports the rest. */
+int containers_open(struct node *node, struct error *err);
+/* Once all have ended and the workers are gone. It may follow a failed start. */
+void containers_close(struct node *node);
+
+/* `grant` is what the verified `token` says. What fails after this returns comes as `ended`. */
+int containers_start(struct node *node, const char *token, const struct claims *grant,
+                     const json_t *launch, struct error *err);
+/* One that never came here ends at once, and its grant is spent. */
+int containers_stop(struct node *node, const char *id, const struct outcome *reason,
+                    struct error *err);
+/* Calls uplink_leave when the last has ended. */
+void containers_stop_all(struct node *node);
+
+/* For the cache to call, with the node. */
+void containers_files_arrived(void *arg);
+
+/* Alive, or ended with no acknowledgement yet. */
+bool containers_knows(const struct node *node, const char *id);
+bool containers_is_alive(const struct node *node, const char *id);
+/* The ids of those that are known. */
+json_t *containers_list(const struct node *node);
+
+/* After a registration: says again what the last one may have lost. */
+void containers_report_again(struct node *node);
+/* The ResourceManager has every message up to this number. */
+void containers_acknowledge(struct node *node, json_int_t number);

@@ -1,0 +1,69 @@
+#include "container/environment.h"
+
+#include <inttypes.h>
+#include <pwd.h>
+#include <string.h>
+
+#include "protocol/container.h"
+
+void environment_find_defaults(struct strings *defaults)
+{
+    const struct passwd *user = getpwuid(geteuid());
+    AUTO_FREE char *name = user ? xstrdup(user->pw_name) : xformat("%u", geteuid());
+    strings_add(defaults, "PATH=/usr/local/bin:/usr/bin:/bin");
+    strings_add_owned(defaults, xformat("HOME=%s", user ? user->pw_dir : "/"));
+    strings_add_owned(defaults, xformat("USER=%s", name));
+    strings_add_owned(defaults, xformat("LOGNAME=%s", name));
+}
+
+/* Of several values for one name, the first stands. */
+static void add_new(struct strings *variables, json_t *names, const struct strings *offered)
+{
+    for (size_t i = 0; i < offered->count; i++) {
+        const char *variable = offered->items[i];
+        size_t length = strcspn(variable, "=");
+        if (!json_object_getn(names, variable, length)) {
+            json_object_setn_new_nocheck(names, variable, length, json_true());
+            strings_add(variables, variable);
+        }
+    }
+}
+
+static void set_text(struct strings *variables, const char *name, const char *value)
+{
+    strings_add_owned(variables, xformat("%s=%s", name, value));
+}
+
+static void set_number(struct strings *variables, const char *name, int64_t value)
+{
+    strings_add_owned(variables, xformat("%s=%" PRId64, name, value));
+}
+
+void environment_build(const struct sandbox *sandbox, const struct order *order,
+                       struct strings *variables)
+{
+    const struct node *node = sandbox->node;
+    struct resources size = sandbox->confinement.size;
+    AUTO_STRINGS struct strings fixed = {0};
+    set_text(&fixed, ENV_APPLICATION_ID, app_id_text(sandbox->id.app).text);
+    set_text(&fixed, ENV_CONTAINER_ID, container_id_text(sandbox->id).text);
+    set_text(&fixed, ENV_CONTAINER_TOKEN, order->token);
+    set_text(&fixed, ENV_RM_URL, node->rm_url);
+    set_text(&fixed, ENV_NODE_ID, node->id);
+    set_text(&fixed, ENV_NODE_URL, node->listener.url);
+    set_number(&fixed, ENV_MEMORY_MB, size.memory_mb);
+    set_number(&fixed, ENV_VCORES, size.vcores);
+    set_text(&fixed, ENV_WORK_DIR, sandbox->work_folder);
+    set_text(&fixed, ENV_LOG_DIR, sandbox->log_folder);
+    set_text(&fixed, ENV_APP_DIR, sandbox->shared_folder);
+
+    AUTO_STRINGS struct strings defaults = {0};
+    set_text(&defaults, "TMPDIR", sandbox->tmp_folder);
+    set_number(&defaults, "OMP_NUM_THREADS", size.vcores);
+
+    json_auto_t *names = json_object();
+    add_new(variables, names, &fixed);
+    add_new(variables, names, &order->launch->environment);
+    add_new(variables, names, &defaults);
+    add_new(variables, names, &node->default_environment);
+}

@@ -1,0 +1,85 @@
+#include "container/grants.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/hash_table.h"
+
+struct spent {
+    struct container_id id;
+    int64_t expiry_ms;
+    UT_hash_handle hh;
+};
+
+struct grants {
+    const char *node;
+    int64_t incarnation;
+    int64_t lifetime_ms; /* the longest expected or seen */
+    struct spent *spent; /* oldest first */
+};
+
+struct grants *grants_new(const char *node, int64_t incarnation, int64_t lifetime_ms)
+{
+    struct grants *grants = xmalloc(sizeof *grants);
+    *grants = (struct grants){node, incarnation, lifetime_ms};
+    return grants;
+}
+
+static void forget_expired(struct grants *grants, int64_t now_ms)
+{
+    struct spent *spent, *next;
+    HASH_ITER (hh, grants->spent, spent, next) {
+        if (spent->expiry_ms >= now_ms)
+            return;
+        HASH_DEL(grants->spent, spent);
+        free(spent);
+    }
+}
+
+void grants_free(struct grants *grants)
+{
+    if (grants)
+        forget_expired(grants, INT64_MAX);
+    free(grants);
+}
+
+/* Returns whether it was new. */
+static bool remember(struct grants *grants, struct container_id id, int64_t expiry_ms,
+                     int64_t now_ms)
+{
+    forget_expired(grants, now_ms);
+    struct spent *spent;
+    HASH_FIND(hh, grants->spent, &id, sizeof id, spent);
+    if (spent)
+        return false;
+    spent = xmalloc(sizeof *spent);
+    *spent = (struct spent){id, MIN(expiry_ms, INT64_MAX - 1)};
+    HASH_ADD(hh, grants->spent, id, sizeof id, spent);
+    return true;
+}
+
+int grants_spend(struct grants *grants, const struct claims *grant, int64_t now_ms,
+                 struct error *err)
+{
+    const char *name = grant->container;
+    struct container_id id;
+    if (container_id_parse(name, &id, err) < 0)
+        return -1;
+    if (strcmp(grant->node, grants->node) != 0)
+        return error_set(err, ERR_FORBIDDEN, "%s was granted on node %s, and this is %s", name,
+                         grant->node, grants->node);
+    if (grant->incarnation != grants->incarnation)
+        return error_set(err, ERR_CONFLICT, "%s was granted before node %s restarted", name,
+                         grants->node);
+    if (now_ms > grant->start_by_ms)
+        return error_set(err, ERR_CONFLICT, "the grant of %s has expired", name);
+    if (!remember(grants, id, grant->start_by_ms, now_ms))
+        return error_set(err, ERR_CONFLICT, "%s has been started or stopped already", name);
+    grants->lifetime_ms = MAX(grants->lifetime_ms, grant->start_by_ms - now_ms);
+    return 0;
+}
+
+void grants_revoke(struct grants *grants, struct container_id id, int64_t now_ms)
+{
+    remember(grants, id, now_ms + MIN(grants->lifetime_ms, INT64_MAX - now_ms), now_ms);
+}

@@ -1,0 +1,128 @@
+#include "container/sandbox.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/files.h"
+#include "base/install.h"
+#include "base/log.h"
+#include "container/environment.h"
+#include "container/spawn.h"
+#include "enforce/enforcer.h"
+#include "files/scratch.h"
+#include "logs/log_folder.h"
+#include "protocol/container.h"
+#include "supervision/census.h"
+#include "supervision/groups.h"
+
+enum {
+    LONGEST_KILL_PAUSE_MS = 1000,
+};
+
+void sandbox_init(struct sandbox *sandbox, const struct node *node, struct container_id id)
+{
+    *sandbox = (struct sandbox){
+        .node = node,
+        .id = id,
+        .record = path_join(node->record_dir, container_id_text(id).text),
+        .control = xformat("%s/%s.control", node->record_dir, container_id_text(id).text),
+        .work_folder = scratch_work_folder(node->scratch, id),
+        .tmp_folder = scratch_tmp_folder(node->scratch, id),
+        .shared_folder = scratch_shared_folder(node->scratch, id.app),
+        .log_folder = log_folder_path(node->log_dir, id),
+    };
+}
+
+void sandbox_clear(struct sandbox *sandbox)
+{
+    free(sandbox->record);
+    free(sandbox->control);
+    free(sandbox->work_folder);
+    free(sandbox->tmp_folder);
+    free(sandbox->shared_folder);
+    free(sandbox->log_folder);
+}
+
+static int write_text(const char *path, const struct launch_file *file)
+{
+    AUTO_CLOSE int fd =
+        open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, file->executable ? 0700 : 0600);
+    return fd < 0 ? -1 : fd_write_all(fd, file->text, strlen(file->text));
+}
+
+/* A file is a hard link, so that a script which resolves its own name finds its neighbours. */
+static int place_files(const struct sandbox *sandbox, const struct order *order, struct error *err)
+{
+    for (size_t i = 0; i < order->launch->file_count; i++) {
+        const struct launch_file *file = &order->launch->files[i];
+        AUTO_FREE char *path = path_join(sandbox->work_folder, file->name);
+        int result = file->text      ? write_text(path, file)
+                     : file->archive ? symlink(cache_path(order->uploads[i]), path)
+                                     : link(cache_path(order->uploads[i]), path);
+        if (result < 0)
+            return error_errno(err, "cannot make %s", path);
+    }
+    return 0;
+}
+
+int sandbox_start(const struct sandbox *sandbox, const struct order *order, struct error *err)
+{
+    const struct node *node = sandbox->node;
+    if (record_create(sandbox->record, &sandbox->confinement, err) < 0 ||
+        folder_make(sandbox->work_folder, 0700, err) < 0 ||
+        folder_make(sandbox->tmp_folder, 0700, err) < 0 ||
+        folder_make(sandbox->shared_folder, 0700, err) < 0 ||
+        place_files(sandbox, order, err) < 0 ||
+        enforcer_apply(node->enforcer, &sandbox->confinement, err) < 0)
+        return -1;
+
+    const struct launch *launch = order->launch;
+    const char *name = launch->command.items[0];
+    AUTO_FREE char *program = launch->builtin ? install_helper(name) : xstrdup(name);
+    AUTO_STRINGS struct strings environment = {0};
+    environment_build(sandbox, order, &environment);
+    const struct plan plan = {
+        .node = node->id,
+        .record = sandbox->record,
+        .folder = launch->folder ? launch->folder : sandbox->work_folder,
+        .program = program,
+        .arguments = launch->command.items,
+        .environment = environment.items,
+        .umask = launch->umask,
+        .grace_ms = conf_int(node->daemon->conf, CONF_NM_KILL_DELAY_MS),
+    };
+    return spawn_supervisor(&plan, sandbox->control, sandbox->log_folder, err);
+}
+
+/* Without a cgroup or a common ancestor, only their environment gives them away. */
+void sandbox_kill_strays(const struct sandbox *sandbox)
+{
+    AUTO_FREE char *mark = xformat(ENV_WORK_DIR "=%s", sandbox->work_folder);
+    struct census strays = {.variable = mark};
+    for (int pause_ms = 1; groups_kill(&sandbox->confinement) + census_take(&strays) > 0;
+         pause_ms = MIN(2 * pause_ms, LONGEST_KILL_PAUSE_MS)) {
+        census_signal(&strays, SIGKILL);
+        poll(NULL, 0, pause_ms);
+    }
+    census_clear(&strays);
+}
+
+void sandbox_dismantle(const struct sandbox *sandbox)
+{
+    struct error err;
+    if (groups_remove(&sandbox->confinement, &err) < 0)
+        log_warn("%s", err.text);
+    const char *const paths[] = {sandbox->work_folder, sandbox->tmp_folder, sandbox->control};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        if (tree_remove(paths[i], &err) < 0)
+            log_warn("%s", err.text);
+    }
+}
+
+void sandbox_forget(const struct sandbox *sandbox)
+{
+    unlink(sandbox->record);
+}

@@ -1,0 +1,42 @@
+/* sandbox.h: all that a container has on this machine: a record, folders, cgroups and processes.
+ * The record is made first and removed last, so a restarted node can always find the rest. */
+#pragma once
+
+#include "files/cache.h"
+#include "node.h"
+#include "protocol/ids.h"
+#include "protocol/launch.h"
+#include "supervision/record.h"
+
+struct sandbox {
+    const struct node *node;
+    struct container_id id;
+    struct confinement confinement;
+    char *record, *control;
+    char *work_folder, *tmp_folder, *shared_folder, *log_folder;
+};
+
+/* What to run in one. */
+struct order {
+    char *token;
+    struct launch *launch;
+    struct cache_entry **uploads; /* one for each of the launch's files; NULL for text */
+};
+
+/* These touch no file. The confinement is the caller's to fill in. */
+void sandbox_init(struct sandbox *sandbox, const struct node *node, struct container_id id);
+void sandbox_clear(struct sandbox *sandbox);
+
+/* The rest block. */
+
+/* Returns the node's end of the supervisor's FIFO, or -1. For the launcher's thread. */
+int sandbox_start(const struct sandbox *sandbox, const struct order *order, struct error *err);
+
+/* Kills what a dead supervisor left running, and returns once it is gone. */
+void sandbox_kill_strays(const struct sandbox *sandbox);
+
+/* Removes the cgroups and the container's own folders. The logs stay. */
+void sandbox_dismantle(const struct sandbox *sandbox);
+
+/* Removes the record. */
+void sandbox_forget(const struct sandbox *sandbox);

@@ -1,0 +1,45 @@
+/* backend.h: what each way of enforcing provides, and the libcgroup calls that two of them share.
+ */
+#pragma once
+
+#include "machine/own_cgroup.h"
+#include "supervision/record.h"
+
+enum {
+    CPU_PERIOD_US = 100000,
+};
+
+extern const char *const controller_names[CONTROLLER_COUNT];
+
+/* Where containers' cgroups go. */
+struct hierarchy {
+    const char *prefix;
+    struct own_cgroup *parents[CONTROLLER_COUNT]; /* NULL for a controller that we cannot use */
+    char *leaf;                                   /* the v2 group that we moved into, if any */
+};
+
+struct backend {
+    const char *name;
+    enum enforcement enforcement;
+    /* Any may be NULL. `close` follows `open`, even one that failed. */
+    int (*open)(struct hierarchy *, struct error *);
+    int (*apply)(const struct hierarchy *, const struct confinement *, struct error *);
+    void (*close)(struct hierarchy *);
+};
+
+extern const struct backend cgroup_v1_backend, cgroup_v2_backend;
+
+struct limit {
+    enum controller controller;
+    const char *file;
+    int64_t value;
+    int harmless_errno; /* a refusal that leaves the container held all the same */
+};
+
+int libcgroup_start(struct error *err);
+
+/* Both pass over the controllers that the hierarchy lacks. */
+int libcgroup_create(const struct hierarchy *hierarchy, const struct confinement *confinement,
+                     struct error *err);
+int libcgroup_set(const struct hierarchy *hierarchy, const struct confinement *confinement,
+                  const struct limit *limits, size_t count, struct error *err);

@@ -1,0 +1,124 @@
+#include "files/fetch.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/install.h"
+#include "base/text.h"
+#include "files/unpack.h"
+#include "transfer/transfer.h"
+
+enum {
+    PATIENCE_MS = 30000,
+    RETRY_MS = 100,
+};
+
+struct download {
+    const struct fetch *fetch;
+    int fd;
+    XXH3_state_t *hash;
+    int64_t received;
+    int64_t progress_ms; /* when bytes last came */
+};
+
+static int check_wanted(const struct fetch *fetch, struct error *err)
+{
+    return fetch->is_cancelled ? error_set(err, ERR_FAILED, "it is no longer wanted") : 0;
+}
+
+static int store(void *arg, const void *data, size_t size, struct error *err)
+{
+    struct download *download = arg;
+    const struct fetch *fetch = download->fetch;
+    download->received += (int64_t)size;
+    download->progress_ms = clock_steady_ms();
+    if (download->received > fetch->file.size)
+        return error_set(err, ERR_INVALID, "the upload is larger than the %" PRId64 " bytes stated",
+                         fetch->file.size);
+    if (fd_write_all(download->fd, data, size) < 0)
+        return error_errno(err, "cannot write %s", fetch->path);
+    XXH3_128bits_update(download->hash, data, size);
+    return check_wanted(fetch, err);
+}
+
+static int receive(struct download *download, struct error *err)
+{
+    const struct fetch *fetch = download->fetch;
+    AUTO(transfer) *session = transfer_open(err);
+    while (session && check_wanted(fetch, err) == 0) {
+        const struct transfer_request rest = {.url = fetch->url,
+                                              .token = fetch->token,
+                                              .offset = download->received,
+                                              .sink = store,
+                                              .arg = download};
+        if (transfer_get(session, &rest, err) == 0)
+            return 0;
+        if (err->kind != ERR_UNAVAILABLE || clock_steady_ms() > download->progress_ms + PATIENCE_MS)
+            break;
+        poll(NULL, 0, RETRY_MS);
+    }
+    return -1;
+}
+
+static int verify(const struct download *download, struct error *err)
+{
+    const struct launch_file *file = &download->fetch->file;
+    XXH128_canonical_t digest;
+    XXH128_canonicalFromHash(&digest, XXH3_128bits_digest(download->hash));
+    AUTO_FREE char *found = text_hex(&digest, sizeof digest);
+    if (download->received == file->size && strcmp(found, file->digest) == 0)
+        return 0;
+    return error_set(err, ERR_INVALID,
+                     "the upload is damaged: %" PRId64 " bytes with digest %s came in place of "
+                     "%" PRId64 " with %s",
+                     download->received, found, file->size, file->digest);
+}
+
+static int download_into(int fd, const struct fetch *fetch, struct error *err)
+{
+    struct download download = {fetch, fd, XXH3_createState(), 0, clock_steady_ms()};
+    if (!download.hash)
+        out_of_memory();
+    XXH3_128bits_reset(download.hash);
+    int result = receive(&download, err) < 0 ? -1 : verify(&download, err);
+    XXH3_freeState(download.hash);
+    return result;
+}
+
+static int unpack(int fd, struct fetch *fetch, struct error *err)
+{
+    const struct unpack_module *module = install_load_module("archive", "unpack_module", err);
+    if (!module)
+        return -1;
+    if (unlink(fetch->path) < 0 || lseek(fd, 0, SEEK_SET) < 0)
+        return error_errno(err, "cannot reread %s", fetch->path);
+    struct unpacking job = {fd, fetch->path, fetch->max_unpacked_bytes, &fetch->is_cancelled};
+    int result = module->unpack(&job, err);
+    fetch->bytes_on_disk = job.bytes;
+    return result;
+}
+
+int fetch_upload(struct fetch *fetch, struct error *err)
+{
+    AUTO_CLOSE int fd = open(fetch->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return error_errno(err, "cannot write %s", fetch->path);
+    if (download_into(fd, fetch, err) < 0)
+        return -1;
+    if (fetch->file.archive)
+        return unpack(fd, fetch, err);
+
+    /* The clock is coarse: with an older time, even a write in this very tick shows. */
+    const struct timespec earlier = {.tv_sec = clock_wall_ms() / 1000 - 1};
+    fetch->bytes_on_disk = fetch->file.size;
+    if (fchmod(fd, fetch->file.executable ? 0555 : 0444) < 0 ||
+        futimens(fd, (struct timespec[]){earlier, earlier}) < 0)
+        return error_errno(err, "cannot write %s", fetch->path);
+    return 0;
+}

@@ -1,0 +1,181 @@
+#include "files/scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "base/files.h"
+#include "base/log.h"
+#include "conf/site.h"
+#include "protocol/launch.h"
+
+struct scratch {
+    const struct node *node;
+    char *root;
+    int64_t discarded;
+};
+
+/* A folder that the user names may hold other things, other nodes' scratch space among them. */
+static char *find_root(const struct node *node)
+{
+    const struct daemon *daemon = node->daemon;
+    if (!conf_is_set(daemon->conf, CONF_NM_LOCAL_DIRS))
+        return path_join(daemon->state_dir, "scratch");
+    AUTO_FREE char *chosen = conf_path(daemon->conf, CONF_NM_LOCAL_DIRS, "");
+    char *others = strchr(chosen, ',');
+    if (others) {
+        *others = '\0';
+        log_warn("of %s, only %s is used", conf_name(CONF_NM_LOCAL_DIRS), chosen);
+    }
+    return path_join(chosen, node->tag);
+}
+
+static int make_root(const char *root, struct error *err)
+{
+    struct stat found;
+    if (folder_make(root, 0700, err) < 0)
+        return -1;
+    if (lstat(root, &found) < 0 || found.st_uid != geteuid())
+        return error_set(err, ERR_FORBIDDEN, "%s belongs to another user; remove it, or set %s",
+                         root, conf_name(CONF_NM_LOCAL_DIRS));
+    return 0;
+}
+
+static void list_part(const struct scratch *scratch, const char *part, struct strings *names)
+{
+    AUTO_FREE char *folder = path_join(scratch->root, part);
+    folder_list(folder, names, &(struct error){0});
+}
+
+struct scratch *scratch_open(const struct node *node, struct error *err)
+{
+    AUTO_FREE char *root = find_root(node);
+    if (make_root(root, err) < 0)
+        return NULL;
+    struct scratch *scratch = xmalloc(sizeof *scratch);
+    *scratch = (struct scratch){.node = node, .root = TAKE(root)};
+
+    AUTO_STRINGS struct strings trash = {0};
+    list_part(scratch, "trash", &trash);
+    for (size_t i = 0; i < trash.count; i++) {
+        AUTO_FREE char *path = xformat("%s/trash/%s", scratch->root, trash.items[i]);
+        scratch_discard(scratch, path);
+    }
+    return scratch;
+}
+
+static void remove_path(void *path)
+{
+    struct error err;
+    if (tree_remove(path, &err) < 0)
+        log_warn("%s", err.text);
+}
+
+void scratch_close(struct scratch *scratch, bool remove_all)
+{
+    if (!scratch)
+        return;
+    if (remove_all)
+        remove_path(scratch->root);
+    free(scratch->root);
+    free(scratch);
+}
+
+char *scratch_shared_folder(const struct scratch *scratch, struct app_id app)
+{
+    return xformat("%s/apps/%s/shared", scratch->root, app_id_text(app).text);
+}
+
+char *scratch_work_folder(const struct scratch *scratch, struct container_id container)
+{
+    return xformat("%s/apps/%s/%s", scratch->root, app_id_text(container.app).text,
+                   container_id_text(container).text);
+}
+
+char *scratch_tmp_folder(const struct scratch *scratch, struct container_id container)
+{
+    return xformat("%s/tmp/%s", scratch->root, short_name(container_id_text(container).text).text);
+}
+
+char *scratch_cache_folder(const struct scratch *scratch)
+{
+    return path_join(scratch->root, "cache");
+}
+
+json_t *scratch_list_apps(const struct scratch *scratch)
+{
+    AUTO_STRINGS struct strings names = {0};
+    list_part(scratch, "apps", &names);
+    json_t *apps = json_array();
+    for (size_t i = 0; i < names.count; i++) {
+        if (app_id_parse(names.items[i], &(struct app_id){0}, &(struct error){0}) == 0)
+            json_array_append_new(apps, json_string(names.items[i]));
+    }
+    return apps;
+}
+
+void scratch_discard(struct scratch *scratch, const char *path)
+{
+    workers_run(scratch->node->janitor, remove_path, free, xstrdup(path));
+}
+
+struct move {
+    struct scratch *scratch;
+    char *from, *to;
+};
+
+static void move_to_trash(void *arg)
+{
+    const struct move *move = arg;
+    AUTO_FREE char *trash = path_parent(move->to);
+    if (folder_make(trash, 0700, &(struct error){0}) < 0 || rename(move->from, move->to) < 0)
+        remove_path(move->from);
+}
+
+static void empty_trash(void *arg)
+{
+    AUTO_FREE struct move *move = arg;
+    scratch_discard(move->scratch, move->to);
+    free(move->from);
+    free(move->to);
+}
+
+/* The launcher moves it away, so that a later container of the application finds a new folder. */
+void scratch_discard_app(struct scratch *scratch, struct app_id app)
+{
+    struct move *move = xmalloc(sizeof *move);
+    *move = (struct move){
+        .scratch = scratch,
+        .from = xformat("%s/apps/%s", scratch->root, app_id_text(app).text),
+        .to = xformat("%s/trash/%" PRIx64 "-%" PRId64, scratch->root, scratch->node->incarnation,
+                      ++scratch->discarded),
+    };
+    workers_run(scratch->node->launcher, move_to_trash, empty_trash, move);
+}
+
+struct short_text short_name(const char *text)
+{
+    struct short_text name;
+    snprintf(name.text, sizeof name.text, "%012" PRIx64, XXH3_64bits(text, strlen(text)) >> 16);
+    return name;
+}
+
+int open_plain_file(const char *folder, const char *name, struct error *err)
+{
+    if (file_name_check(name, err) < 0)
+        return -1;
+    AUTO_CLOSE int parent = open(folder, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    /* Without O_NONBLOCK, a FIFO would hold up the loop. */
+    AUTO_CLOSE int fd =
+        parent < 0 ? -1 : openat(parent, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0 && errno != ELOOP && errno != ENOTDIR && errno != ENXIO)
+        return error_errno(err, "cannot open %s", name);
+    struct stat found;
+    if (fd < 0 || fstat(fd, &found) < 0 || !S_ISREG(found.st_mode))
+        return error_set(err, ERR_NOT_FOUND, "%s is not a regular file", name);
+    return take_fd(&fd);
+}

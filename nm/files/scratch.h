@@ -1,0 +1,38 @@
+/* scratch.h: the node's scratch space, and the names of what is in it:
+ *
+ *   apps/APPLICATION/shared      MR_APP_DIR
+ *   apps/APPLICATION/CONTAINER   MR_WORK_DIR
+ *   tmp/SHORT-NAME               TMPDIR, brief enough to hold a Unix socket
+ *   cache/                       uploads (cache.h)
+ *   trash/                       being removed */
+#pragma once
+
+#include "base/json.h"
+#include "base/text.h"
+#include "node.h"
+#include "protocol/ids.h"
+
+/* NULL on failure. */
+struct scratch *scratch_open(const struct node *node, struct error *err);
+/* Accepts NULL. */
+void scratch_close(struct scratch *scratch, bool remove_all);
+
+/* Paths, for the caller to free. */
+char *scratch_shared_folder(const struct scratch *scratch, struct app_id app);
+char *scratch_work_folder(const struct scratch *scratch, struct container_id container);
+char *scratch_tmp_folder(const struct scratch *scratch, struct container_id container);
+char *scratch_cache_folder(const struct scratch *scratch);
+
+/* The ids of those with files here. */
+json_t *scratch_list_apps(const struct scratch *scratch);
+
+/* These return at once, and the janitor does the work. */
+void scratch_discard(struct scratch *scratch, const char *path);
+void scratch_discard_app(struct scratch *scratch, struct app_id app);
+
+/* Twelve hex digits that stand for `text`. */
+struct short_text short_name(const char *text);
+
+/* Opens a regular file to read, where a container chose what `folder` and `name` are: neither
+ * may be a link. Returns -1 on failure. */
+int open_plain_file(const char *folder, const char *name, struct error *err);

@@ -1,0 +1,18 @@
+/* log_folder.h: a container's logs, in LOG-DIR/APPLICATION/CONTAINER. Nodes may share LOG-DIR,
+ * so a folder is locked while its container runs, for all of them to see. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/json.h"
+#include "protocol/ids.h"
+
+/* The caller frees it. */
+char *log_folder_path(const char *log_dir, struct container_id id);
+
+/* Makes the folder, and returns the descriptor that holds its lock, or -1. */
+int log_folder_claim(const char *path, struct error *err);
+bool log_folder_is_claimed(const char *path);
+
+/* [{"name", "size"}] of its regular files. */
+json_t *log_folder_files(const char *path);

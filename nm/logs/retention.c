@@ -1,0 +1,139 @@
+#include "logs/retention.h"
+
+#include <fts.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/files.h"
+#include "base/log.h"
+#include "logs/log_folder.h"
+
+enum {
+    FIRST_DELAY_MS = 10 * 1000,
+    BUSY_INTERVAL_MS = 5 * 60 * 1000,
+    IDLE_INTERVAL_MS = 6 * 60 * 60 * 1000,
+    /* An application between containers, or whose client is still reading, is left alone. */
+    MIN_AGE_SECONDS = 60,
+    CONTAINER_LEVEL = 1,
+};
+
+struct retention {
+    const struct node *node;
+    struct timer *timer;
+    struct pruning pruning;
+    bool is_pruning;
+};
+
+struct app_logs {
+    char *path;
+    time_t written;
+    int64_t bytes;
+    bool is_running;
+};
+
+static void survey(struct app_logs *app)
+{
+    FTS *walk = fts_open((char *[]){app->path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    if (!walk)
+        return;
+    for (const FTSENT *entry; (entry = fts_read(walk));) {
+        if (entry->fts_info != FTS_F && entry->fts_info != FTS_D)
+            continue;
+        app->bytes += entry->fts_statp->st_blocks * S_BLKSIZE;
+        app->written = MAX(app->written, entry->fts_statp->st_mtime);
+        if (entry->fts_level == CONTAINER_LEVEL && log_folder_is_claimed(entry->fts_path))
+            app->is_running = true;
+    }
+    fts_close(walk);
+}
+
+static int oldest_first(const void *a, const void *b)
+{
+    time_t first = ((const struct app_logs *)a)->written;
+    time_t second = ((const struct app_logs *)b)->written;
+    return (first > second) - (first < second);
+}
+
+void logs_prune(const struct pruning *pruning)
+{
+    struct error err;
+    AUTO_STRINGS struct strings names = {0};
+    folder_list(pruning->log_dir, &names, &err);
+    AUTO_FREE struct app_logs *apps = xcalloc(names.count, sizeof *apps);
+    size_t count = 0;
+    int64_t total = 0;
+    for (size_t i = 0; i < names.count && !pruning->is_cancelled; i++) {
+        if (app_id_parse(names.items[i], &(struct app_id){0}, &err) < 0)
+            continue;
+        apps[count].path = path_join(pruning->log_dir, names.items[i]);
+        survey(&apps[count]);
+        total += apps[count++].bytes;
+    }
+
+    qsort(apps, count, sizeof *apps, oldest_first);
+    for (const struct app_logs *app = apps; app < apps + count; app++) {
+        int64_t age = time(NULL) - app->written;
+        bool is_due = age > pruning->max_age_seconds || total > pruning->max_bytes;
+        if (is_due && age >= MIN_AGE_SECONDS && !app->is_running && !pruning->is_cancelled) {
+            if (tree_remove(app->path, &err) < 0)
+                log_warn("%s", err.text);
+            total -= app->bytes;
+        }
+        free(app->path);
+    }
+}
+
+static void prune(void *arg)
+{
+    const struct retention *retention = arg;
+    logs_prune(&retention->pruning);
+}
+
+static void on_pruned(void *arg)
+{
+    struct retention *retention = arg;
+    retention->is_pruning = false;
+    timer_start_within(retention->timer, IDLE_INTERVAL_MS);
+}
+
+static void on_due(void *arg)
+{
+    struct retention *retention = arg;
+    if (retention->is_pruning)
+        return;
+    retention->is_pruning = true;
+    workers_run(retention->node->janitor, prune, on_pruned, retention);
+}
+
+struct retention *retention_new(const struct node *node)
+{
+    const struct conf *conf = node->daemon->conf;
+    struct retention *retention = xmalloc(sizeof *retention);
+    *retention = (struct retention){
+        .node = node,
+        .timer = timer_new(node->daemon->loop, on_due, retention),
+        .pruning = {node->log_dir, conf_int(conf, CONF_NM_LOG_RETAIN_SECONDS),
+                    conf_int(conf, CONF_NM_LOG_MAX_SIZE)},
+    };
+    timer_start(retention->timer, FIRST_DELAY_MS);
+    return retention;
+}
+
+void retention_cancel(struct retention *retention)
+{
+    if (retention)
+        retention->pruning.is_cancelled = true;
+}
+
+void retention_free(struct retention *retention)
+{
+    if (retention)
+        timer_free(retention->timer);
+    free(retention);
+}
+
+void retention_schedule(struct retention *retention)
+{
+    timer_start_within(retention->timer, BUSY_INTERVAL_MS);
+}

@@ -1,0 +1,220 @@
+#include "logs/serve.h"
+
+#include <string.h>
+#include <sys/inotify.h>
+#include <sys/param.h>
+
+#include "base/files.h"
+#include "base/hash_table.h"
+#include "container/containers.h"
+#include "files/scratch.h"
+#include "http/client.h"
+#include "logs/log_folder.h"
+#include "protocol/container.h"
+
+enum {
+    MAX_PIECE_BYTES = 1 << 20,
+    /* The wait when nothing would wake it, as for another node's container. */
+    BLIND_WAIT_MS = 100,
+};
+
+/* Those who wait for one file of a living container. */
+struct audience {
+    struct id_text container;
+    char *path;
+    int watch; /* inotify's, or -1 */
+    struct http_waiters waiters;
+    struct audience *prev, *next;
+};
+
+struct log_server {
+    const struct node *node;
+    int inotify;
+    struct event *on_writes;
+    struct audience *audiences;
+    struct http_waiters blind;
+};
+
+static void on_writes(evutil_socket_t fd, short what, void *arg)
+{
+    const struct log_server *server = arg;
+    /* Events about files carry no names, so all are the same size. */
+    struct inotify_event write;
+    while (read(fd, &write, sizeof write) == sizeof write) {
+        struct audience *audience;
+        DL_FOREACH (server->audiences, audience) {
+            if (audience->watch == write.wd || write.mask & IN_Q_OVERFLOW)
+                http_wake(&audience->waiters, 0);
+        }
+    }
+}
+
+struct log_server *log_server_new(const struct node *node)
+{
+    struct log_server *server = xmalloc(sizeof *server);
+    *server = (struct log_server){.node = node, .inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
+    if (server->inotify >= 0) {
+        server->on_writes =
+            event_new(node->daemon->loop, server->inotify, EV_READ | EV_PERSIST, on_writes, server);
+        if (!server->on_writes || event_add(server->on_writes, NULL) < 0)
+            out_of_memory();
+    }
+    return server;
+}
+
+static void dismiss(struct log_server *server, struct audience *audience)
+{
+    DL_DELETE(server->audiences, audience);
+    http_resume_all(&audience->waiters);
+    if (audience->watch >= 0)
+        inotify_rm_watch(server->inotify, audience->watch);
+    free(audience->path);
+    free(audience);
+}
+
+void log_server_notice(struct log_server *server, const char *container)
+{
+    struct audience *audience, *next;
+    DL_FOREACH_SAFE (server->audiences, audience, next) {
+        if (strcmp(audience->container.text, container) == 0)
+            dismiss(server, audience);
+    }
+}
+
+/* Every audience went when its container ended. */
+void log_server_free(struct log_server *server)
+{
+    if (!server)
+        return;
+    http_resume_all(&server->blind);
+    if (server->on_writes)
+        event_free(server->on_writes);
+    close_if_open(&server->inotify);
+    free(server);
+}
+
+static bool is_running(const struct node *node, const char *container, const char *folder)
+{
+    return containers_is_alive(node, container) || log_folder_is_claimed(folder);
+}
+
+int log_server_list(struct http_request *request, struct error *err)
+{
+    const struct node *node = request->context;
+    const char *app = request->params.items[0];
+    if (app_id_parse(app, &(struct app_id){0}, err) < 0)
+        return -1;
+    AUTO_FREE char *app_folder = path_join(node->log_dir, app);
+    AUTO_STRINGS struct strings names = {0};
+    if (folder_list(app_folder, &names, err) < 0 && err->kind != ERR_NOT_FOUND)
+        return -1;
+
+    json_t *containers = json_array();
+    for (size_t i = 0; i < names.count; i++) {
+        const char *id = names.items[i];
+        if (container_id_parse(id, &(struct container_id){0}, err) < 0)
+            continue;
+        /* Asked first, so that the sizes of one that has ended are final. */
+        AUTO_FREE char *folder = path_join(app_folder, id);
+        bool running = is_running(node, id, folder);
+        json_array_append_new(containers, json_pack("{s:s, s:b, s:o}", "id", id, "running", running,
+                                                    "files", log_folder_files(folder)));
+    }
+    return http_reply(request, json_pack("{s:o}", "containers", containers));
+}
+
+/* What a request asks for, and what there is of it. */
+struct piece {
+    struct container_id container;
+    char *path;
+    int fd; /* -1 if the file is yet to be made */
+    int64_t offset, available;
+    bool may_grow;
+};
+
+#define AUTO_PIECE __attribute__((cleanup(piece_clear))) struct piece
+
+static void piece_clear(struct piece *piece)
+{
+    free(piece->path);
+    close_if_open(&piece->fd);
+}
+
+static void measure(struct piece *piece)
+{
+    piece->available = piece->fd < 0 ? 0 : lseek(piece->fd, 0, SEEK_END) - piece->offset;
+}
+
+static int find_piece(const struct http_request *request, struct piece *piece, struct error *err)
+{
+    const struct node *node = request->context;
+    const char *app = request->params.items[0], *id = request->params.items[1],
+               *name = request->params.items[2];
+    if (container_id_parse(id, &piece->container, err) < 0 ||
+        http_query_int(request, "offset", &piece->offset, err) < 0)
+        return -1;
+    if (strcmp(app, app_id_text(piece->container.app).text) != 0)
+        return error_set(err, ERR_NOT_FOUND, "%s is not a container of %s", id, app);
+
+    AUTO_FREE char *folder = log_folder_path(node->log_dir, piece->container);
+    piece->may_grow = is_running(node, id, folder);
+    piece->path = path_join(folder, name);
+    piece->fd = open_plain_file(folder, name, err);
+    measure(piece);
+    if (piece->fd < 0 && !(err->kind == ERR_NOT_FOUND && containers_knows(node, id)))
+        return error_wrap(err, "the logs of %s", id);
+    return 0;
+}
+
+static int send_piece(struct http_request *request, struct piece *piece)
+{
+    if (!piece->may_grow && piece->available <= MAX_PIECE_BYTES)
+        http_set_header(request, LOG_COMPLETE_HEADER, "true");
+    return http_reply_file(request, take_fd(&piece->fd), piece->offset,
+                           MIN(piece->available, MAX_PIECE_BYTES));
+}
+
+static int answer(struct http_request *request, struct error *err)
+{
+    AUTO_PIECE piece = {.fd = -1};
+    return find_piece(request, &piece, err) < 0 ? -1 : send_piece(request, &piece);
+}
+
+static struct audience *join_audience(struct log_server *server, const struct piece *piece)
+{
+    struct audience *audience;
+    DL_FOREACH (server->audiences, audience) {
+        if (strcmp(audience->path, piece->path) == 0)
+            break;
+    }
+    if (!audience) {
+        audience = xcalloc(1, sizeof *audience);
+        audience->container = container_id_text(piece->container);
+        audience->path = xstrdup(piece->path);
+        DL_APPEND(server->audiences, audience);
+    }
+    /* One event only, so that a log which nobody follows costs nothing. */
+    audience->watch =
+        inotify_add_watch(server->inotify, piece->path, IN_MODIFY | IN_ONESHOT | IN_DONT_FOLLOW);
+    return audience;
+}
+
+int log_server_read(struct http_request *request, struct error *err)
+{
+    const struct node *node = request->context;
+    AUTO_PIECE piece = {.fd = -1};
+    int64_t wait = 0;
+    if (http_query_int(request, "wait", &wait, err) < 0 || find_piece(request, &piece, err) < 0)
+        return -1;
+    if (!wait || piece.available > 0 || !piece.may_grow)
+        return send_piece(request, &piece);
+    if (!containers_is_alive(node, container_id_text(piece.container).text))
+        return http_wait(request, &node->log_server->blind, BLIND_WAIT_MS, answer);
+
+    struct audience *audience = join_audience(node->log_server, &piece);
+    measure(&piece); /* for what was written before the watch began */
+    if (piece.available > 0)
+        return send_piece(request, &piece);
+    return http_wait(request, &audience->waiters,
+                     audience->watch < 0 ? BLIND_WAIT_MS : HTTP_MAX_WAIT_MS, answer);
+}

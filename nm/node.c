@@ -1,0 +1,159 @@
+#include "node.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/wait.h>
+
+#include "base/files.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "conf/site.h"
+#include "container/containers.h"
+#include "container/environment.h"
+#include "container/grants.h"
+#include "enforce/enforcer.h"
+#include "files/cache.h"
+#include "files/scratch.h"
+#include "logs/retention.h"
+#include "logs/serve.h"
+#include "machine/machine.h"
+#include "routes.h"
+#include "uplink.h"
+
+enum {
+    JANITOR_THREADS = 4,
+};
+
+#define DEFAULT_RM_ADDRESS "127.0.0.1:8088"
+
+static int64_t setting_or(const struct conf *conf, enum conf_id id, int64_t (*detect)(void))
+{
+    return conf_int(conf, id) >= 0 ? conf_int(conf, id) : detect();
+}
+
+static int open_port(struct node *node, struct error *err)
+{
+    const struct daemon *daemon = node->daemon;
+    AUTO_FREE char *remembered = daemon_recall(daemon->state_dir, "port");
+    int64_t last_port;
+    if (!remembered || !text_to_int(remembered, 1, UINT16_MAX, &last_port))
+        last_port = 0;
+    if (http_listen(conf_text(daemon->conf, CONF_NM_ADDRESS), (int)last_port, &node->listener,
+                    err) < 0)
+        return error_wrap(err, "%s", conf_name(CONF_NM_ADDRESS));
+    node->id = node->listener.address;
+    node->server = routes_serve(node);
+
+    AUTO_FREE char *port = xformat("%d", node->listener.port);
+    if (daemon_remember(daemon, "port", port, err) < 0)
+        return -1;
+    return daemon_remember(daemon, "id", node->id, err);
+}
+
+static int take_identity(struct node *node, struct error *err)
+{
+    uint64_t random;
+    if (getrandom(&random, sizeof random, 0) != sizeof random)
+        return error_errno(err, "cannot get random bytes");
+    node->incarnation = (int64_t)(random >> 12) + 1; /* exact in every language's JSON */
+
+    AUTO_FREE char *path = conf_path(node->daemon->conf, CONF_SECRET_FILE, "secret");
+    if (!(node->secret = secret_open(path, err)))
+        return -1;
+    struct claims claims = {.scope = SCOPE_NODE};
+    snprintf(claims.node, sizeof claims.node, "%s", node->id);
+    node->token = secret_sign(node->secret, &claims);
+    return 0;
+}
+
+static int open_folders(struct node *node, struct error *err)
+{
+    node->record_dir = path_join(node->daemon->state_dir, "containers");
+    node->log_dir = conf_path(node->daemon->conf, CONF_NM_LOG_DIRS, "logs");
+    if (folder_make(node->record_dir, 0700, err) < 0 || folder_make(node->log_dir, 0700, err) < 0)
+        return -1;
+    return (node->scratch = scratch_open(node, err)) ? 0 : -1;
+}
+
+static int open_parts(struct node *node, struct error *err)
+{
+    const struct conf *conf = node->daemon->conf;
+    if (open_port(node, err) < 0 || take_identity(node, err) < 0 || open_folders(node, err) < 0 ||
+        !(node->uplink = uplink_open(node, err)) ||
+        !(node->enforcer = enforcer_open(conf, node->tag, node->size.vcores, err)))
+        return -1;
+    environment_find_defaults(&node->default_environment);
+    node->grants = grants_new(node->id, node->incarnation, conf_int(conf, CONF_GRANT_EXPIRY_MS));
+    node->cache = cache_open(node, containers_files_arrived, node);
+    node->log_server = log_server_new(node);
+    node->retention = retention_new(node);
+    return containers_open(node, err);
+}
+
+void *node_start(struct daemon *daemon, struct error *err)
+{
+    signal(SIGCHLD, SIG_IGN); /* a supervisor's end shows on its FIFO */
+    const char *rm_address = conf_text(daemon->conf, CONF_RM_ADDRESS);
+    struct node *node = xmalloc(sizeof *node);
+    *node = (struct node){
+        .daemon = daemon,
+        .size = {setting_or(daemon->conf, CONF_NM_MEMORY_MB, machine_memory_mb),
+                 setting_or(daemon->conf, CONF_NM_VCORES, machine_vcores)},
+        .rm_url = xformat("http://%s", rm_address ? rm_address : DEFAULT_RM_ADDRESS),
+        .tag = xformat("bobbin-%s", short_name(daemon->state_dir).text),
+        .launcher = workers_new(daemon->loop, 1),
+        .janitor = workers_new(daemon->loop, JANITOR_THREADS),
+    };
+    if (open_parts(node, err) < 0) {
+        node_close(node);
+        return NULL;
+    }
+    log_info("node %s has %" PRId64 " MB and %" PRId64 " vcore%s; enforcement: %s", node->id,
+             node->size.memory_mb, node->size.vcores, plural(node->size.vcores),
+             enforcer_name(node->enforcer));
+    return node;
+}
+
+void node_stop(void *context)
+{
+    struct node *node = context;
+    if (node->is_stopping)
+        return;
+    node->is_stopping = true;
+    containers_stop_all(node);
+}
+
+void node_close(void *context)
+{
+    struct node *node = context;
+    log_server_free(node->log_server);
+    http_server_free(node->server);
+    uplink_close(node->uplink);
+
+    /* Jobs of the first two may hand work to the janitor. */
+    workers_free(node->launcher);
+    cache_close(node->cache);
+    retention_cancel(node->retention);
+    workers_free(node->janitor);
+    retention_free(node->retention);
+
+    /* After a failed start, an earlier run's containers may still be using the scratch space. */
+    containers_close(node);
+    scratch_close(node->scratch, node->is_stopping);
+    while (wait(NULL) > 0)
+        continue;
+    enforcer_close(node->enforcer);
+
+    grants_free(node->grants);
+    secret_free(node->secret);
+    strings_clear(&node->default_environment);
+    free(node->rm_url);
+    free(node->token);
+    free(node->tag);
+    free(node->record_dir);
+    free(node->log_dir);
+    free(node);
+}

@@ -1,0 +1,41 @@
+/* node.h: the NodeManager's parts, and their start and end. The parts are for the loop's thread.
+ * The plain members are fixed at the start, so any thread may read them. */
+#pragma once
+
+#include "auth/secret.h"
+#include "http/listen.h"
+#include "loop/daemon.h"
+#include "loop/workers.h"
+#include "protocol/resources.h"
+
+struct node {
+    struct daemon *daemon;
+    struct http_listener listener;
+    const char *id;
+    int64_t incarnation;
+    struct resources size;
+    char *rm_url;
+    char *token;
+    char *tag; /* names what we make in places that other nodes share */
+    char *record_dir, *log_dir;
+    struct strings default_environment;
+
+    struct secret *secret;
+    struct workers *launcher; /* one thread, as libcgroup needs */
+    struct workers *janitor;
+    struct enforcer *enforcer;
+    struct scratch *scratch;
+    struct cache *cache;
+    struct grants *grants;
+    struct containers *containers;
+    struct log_server *log_server;
+    struct retention *retention;
+    struct http_server *server;
+    struct uplink *uplink;
+    bool is_stopping;
+};
+
+/* As struct daemon_kind describes. */
+void *node_start(struct daemon *daemon, struct error *err);
+void node_stop(void *context);
+void node_close(void *context);

@@ -1,0 +1,57 @@
+#include "supervision/record.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/files.h"
+
+/* Changes with the layout of struct record. */
+#define RECORD_FORMAT 0xb0bb0001U
+
+void outcome_set(struct outcome *outcome, int exit_status, const char *format, ...)
+{
+    if (outcome->is_known)
+        return;
+    va_list args;
+    va_start(args, format);
+    AUTO_FREE char *text = xvformat(format, args);
+    va_end(args);
+
+    /* What does not fit is cut from the middle, because the cause stands last. */
+    int length = (int)strlen(text), room = sizeof outcome->diagnostics, half = room / 2 - 2;
+    if (length < room)
+        strcpy(outcome->diagnostics, text);
+    else
+        sprintf(outcome->diagnostics, "%.*s...%s", half, text, text + length - half);
+    outcome->exit_status = exit_status;
+    outcome->is_known = true;
+}
+
+/* It is written at its full size, so that a full disk cannot later refuse the outcome. */
+int record_create(const char *path, const struct confinement *confinement, struct error *err)
+{
+    struct record record = {.format = RECORD_FORMAT, .confinement = *confinement};
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0 || fd_write_all(fd, &record, sizeof record) < 0)
+        return error_errno(err, "cannot write %s", path);
+    return 0;
+}
+
+int record_finish(const char *path, const struct outcome *outcome, struct error *err)
+{
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0 || pwrite(fd, outcome, sizeof *outcome, offsetof(struct record, outcome)) < 0)
+        return error_errno(err, "cannot write %s", path);
+    return 0;
+}
+
+bool record_read(const char *path, struct record *record)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool is_whole = fd >= 0 && read(fd, record, sizeof *record) == sizeof *record &&
+                    record->format == RECORD_FORMAT;
+    if (!is_whole)
+        *record = (struct record){0};
+    return is_whole;
+}

@@ -1,0 +1,122 @@
+#include "supervisor/command.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/select.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "base/text.h"
+#include "protocol/container.h"
+#include "supervision/kernel_files.h"
+
+/* Moving a process by pid takes a lock that waits for an RCU grace period, often 10 ms or more.
+ * Being born in a v2 group does not, nor does a thread that moves itself in v1. */
+static pid_t fork_into(const char *group)
+{
+    AUTO_CLOSE int fd = open(group, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    struct clone_args args = {
+        .flags = CLONE_INTO_CGROUP,
+        .exit_signal = SIGCHLD,
+        .cgroup = (uint64_t)fd,
+    };
+    return (pid_t)syscall(SYS_clone3, &args, sizeof args);
+}
+
+static int join_groups(const struct confinement *confinement, struct error *err)
+{
+    const char *members = confinement->enforcement == ENFORCE_CGROUP_V1 ? "tasks" : "cgroup.procs";
+    for (int i = 0; i < CONTROLLER_COUNT; i++) {
+        const char *group = confinement->groups[i];
+        if (*group && kernel_write(group, members, "0") < 0)
+            return error_errno(err, "cannot join the cgroup %s", group);
+    }
+    return 0;
+}
+
+/* Undoes what the command would inherit from the daemon. */
+static void reset_process(const struct plan *plan)
+{
+    setsid();
+    umask(plan->umask);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* Short of memory, the kernel should pick a container before a daemon. */
+    kernel_write("/proc/self", "oom_score_adj", "500");
+
+    /* Programs that use select() break on higher descriptors; others can raise the limit. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){MIN(files.rlim_max, FD_SETSIZE), files.rlim_max});
+
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static int settle_in(const struct plan *plan, const struct confinement *confinement,
+                     struct error *err)
+{
+    const cpu_set_t *cpus = &confinement->cpus;
+    if (CPU_COUNT(cpus) > 0 && sched_setaffinity(0, sizeof *cpus, cpus) < 0)
+        return error_errno(err, "cannot pin it to its CPUs on node %s", plan->node);
+    if (chdir(plan->folder) < 0)
+        return error_errno(err, "cannot enter %s on node %s", plan->folder, plan->node);
+    reset_process(plan);
+    return 0;
+}
+
+/* "No such file" puzzles whoever can see the script: it is the interpreter that is missing. */
+static void blame_interpreter(const struct plan *plan, struct outcome *failure)
+{
+    char line[256] = "";
+    AUTO_CLOSE int fd = strchr(plan->program, '/') ? open(plan->program, O_RDONLY) : -1;
+    if (fd < 0 || read(fd, line, sizeof line - 1) < 0 || !text_starts_with(line, "#!"))
+        return;
+    char *interpreter = line + strspn(line, "#! \t");
+    interpreter[strcspn(interpreter, " \t\n")] = '\0';
+    if (text_ends_with(interpreter, "\r"))
+        outcome_set(failure, CONTAINER_NO_SUCH_COMMAND,
+                    "cannot run %s: it has Windows (CRLF) line endings; dos2unix converts them",
+                    plan->program);
+    else
+        outcome_set(failure, CONTAINER_NO_SUCH_COMMAND,
+                    "cannot run %s: node %s lacks its interpreter, %s", plan->program, plan->node,
+                    interpreter);
+}
+
+static void execute(const struct plan *plan, struct outcome *failure)
+{
+    environ = (char **)plan->environment; /* execvp searches this PATH */
+    execvp(plan->program, plan->arguments);
+    int cause = errno;
+    if (cause == ENOENT)
+        blame_interpreter(plan, failure);
+    outcome_set(failure, cause == ENOENT ? CONTAINER_NO_SUCH_COMMAND : CONTAINER_CANNOT_RUN,
+                "cannot run %s: %s", plan->program, strerror(cause));
+}
+
+pid_t command_start(const struct plan *plan, const struct confinement *confinement,
+                    struct outcome *failure, struct error *err)
+{
+    /* Kernels before 5.7, and some sandboxes, refuse the first way. */
+    pid_t pid = confinement->enforcement == ENFORCE_CGROUP_V2
+                    ? fork_into(confinement->groups[CONTROLLER_MEMORY])
+                    : -1;
+    bool is_inside = pid >= 0;
+    if (!is_inside && (pid = fork()) < 0)
+        return error_errno(err, "cannot start a process on node %s", plan->node);
+    if (pid > 0)
+        return pid;
+
+    if ((is_inside || join_groups(confinement, err) == 0) && settle_in(plan, confinement, err) == 0)
+        execute(plan, failure);
+    else
+        outcome_set(failure, CONTAINER_CANNOT_RUN, "%s", err->text);
+    _exit(failure->exit_status);
+}
