@@ -1,1 +1,3 @@
-bobbin_library(storage SOURCES listing.c local.c local_file.c location.c pattern.c USES base)
+bobbin_library(storage
+  SOURCES listing.c local.c local_file.c location.c pattern.c
+  USES base Threads::Threads)

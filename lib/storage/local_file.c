@@ -2,13 +2,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <sys/stat.h>
 
 #include "base/files.h"
 #include "storage/storage.h"
 
 enum {
-    WRITE_BACK_BYTES = 4 << 20
+    EARLY_SYNC_BYTES = 8 << 20
 };
 
 struct storage_reader {
@@ -21,7 +22,13 @@ struct storage_writer {
     char *path;
     int fd;
     int64_t size;
-    int64_t written_back; /* what the disk has been asked to take so far */
+
+    /* A long file is synced in the background as it grows, so that little is left at its end.
+     * Starting write-back is not enough: the data would wait in the disk's own cache. */
+    pthread_t syncer;
+    bool is_syncing;
+    int64_t sync_began_at; /* the size then */
+    int sync_errno;        /* kept, because the kernel reports a lost write only once */
 };
 
 struct storage_reader *storage_reader_open(const char *location, struct error *err)
@@ -84,6 +91,27 @@ struct storage_writer *storage_writer_create(const char *location, struct error 
     return writer;
 }
 
+static void *sync_early(void *arg)
+{
+    struct storage_writer *writer = arg;
+    if (fdatasync(writer->fd) < 0)
+        writer->sync_errno = errno;
+    return NULL;
+}
+
+static void await_early_sync(struct storage_writer *writer)
+{
+    if (writer->is_syncing)
+        pthread_join(writer->syncer, NULL);
+    writer->is_syncing = false;
+}
+
+static int check_early_sync(const struct storage_writer *writer, struct error *err)
+{
+    errno = writer->sync_errno;
+    return errno ? error_errno(err, "cannot write %s", writer->path) : 0;
+}
+
 int storage_writer_append(struct storage_writer *writer, const void *data, size_t size,
                           struct error *err)
 {
@@ -91,18 +119,22 @@ int storage_writer_append(struct storage_writer *writer, const void *data, size_
         return error_errno(err, "cannot write %s", writer->path);
     writer->size += (int64_t)size;
 
-    /* Only a head start for the final sync, which reports any failure. */
-    int64_t due = writer->size - writer->size % WRITE_BACK_BYTES;
-    if (due > writer->written_back) {
-        (void)sync_file_range(writer->fd, writer->written_back, due - writer->written_back,
-                              SYNC_FILE_RANGE_WRITE);
-        writer->written_back = due;
-    }
+    if (writer->size - writer->sync_began_at < EARLY_SYNC_BYTES ||
+        (writer->is_syncing && pthread_tryjoin_np(writer->syncer, NULL) != 0))
+        return 0;
+    writer->is_syncing = false;
+    if (check_early_sync(writer, err) < 0)
+        return -1;
+    writer->sync_began_at = writer->size;
+    writer->is_syncing = pthread_create(&writer->syncer, NULL, sync_early, writer) == 0;
     return 0;
 }
 
 static int close_writer(struct storage_writer *writer, struct error *err)
 {
+    await_early_sync(writer);
+    if (check_early_sync(writer, err) < 0)
+        return -1;
     return close(take_fd(&writer->fd)) < 0 ? error_errno(err, "cannot write %s", writer->path) : 0;
 }
 
@@ -116,6 +148,7 @@ int storage_writer_finish(struct storage_writer *writer, int64_t *size, struct e
 
 void storage_writer_free(struct storage_writer *writer)
 {
+    await_early_sync(writer);
     close_if_open(&writer->fd);
     free(writer->path);
     free(writer);

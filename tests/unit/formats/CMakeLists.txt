@@ -1,4 +1,4 @@
-foreach(name check codec commit input listing splits)
+foreach(name check codec commit input listing splits writer)
   bobbin_unit_test(${name} SOURCES fixtures.c USES job)
 endforeach()
 
@@ -6,3 +6,4 @@ endforeach()
 foreach(call exchange make_folder remove rename save sync_folder)
   target_link_options(commit_test PRIVATE LINKER:--wrap=storage_${call})
 endforeach()
+target_link_options(writer_test PRIVATE LINKER:--wrap=fdatasync)
