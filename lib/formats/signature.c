@@ -8,6 +8,7 @@ struct signature {
     size_t size;
     const char *name;
     const char *suffix; /* of compressed data that can be read under the right name */
+    size_t offset;
 };
 
 #define BYTES(literal) literal, sizeof(literal) - 1
@@ -28,30 +29,50 @@ static const struct signature containers[] = {
     {BYTES("\x04\x22\x4D\x18"), "lz4", ".lz4"},
     {BYTES("\3757zXZ\0"), "xz"},
     {BYTES("PK\x03\x04"), "zip"},
+    {BYTES("7z\xBC\xAF\x27\x1C"), "7z"},
+    {BYTES("ustar\0"), "tar", .offset = 257},
+    {BYTES("ustar  \0"), "tar", .offset = 257},
+};
+
+static const struct signature record_formats[] = {
+    {BYTES("SEQ\x06"), "a SequenceFile"},
+    {BYTES("Obj\x01"), "an Avro file"},
+    {BYTES("PAR1\x15"), "a Parquet file"},
 };
 
 static bool matches(const struct signature *signature, const char *head, size_t size)
 {
+    if (size < signature->offset + signature->size)
+        return false;
     for (size_t i = 0; i < signature->size; i++) {
-        if (i == size || (signature->bytes[i] != '?' && signature->bytes[i] != head[i]))
+        if (signature->bytes[i] != '?' && signature->bytes[i] != head[signature->offset + i])
             return false;
     }
     return true;
 }
 
+static const struct signature *find(const struct signature *table, size_t count, const char *head,
+                                    size_t size)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (matches(&table[i], head, size))
+            return &table[i];
+    }
+    return NULL;
+}
+
 int signature_check(const char *path, const char *head, size_t size, struct error *err)
 {
-    for (const struct signature *s = encodings; s < encodings + COUNT_OF(encodings); s++) {
-        if (matches(s, head, size))
-            return error_set(err, ERR_INVALID,
-                             "%s is %s text; convert it with `iconv -f %s -t UTF-8`", path, s->name,
-                             s->name);
-    }
-    for (const struct signature *s = containers; s < containers + COUNT_OF(containers); s++) {
-        if (matches(s, head, size))
-            return error_set(err, ERR_INVALID, "%s holds %s data, not text; unpack it%s%s", path,
-                             s->name, s->suffix ? ", or give it the suffix " : " first",
-                             s->suffix ? s->suffix : "");
-    }
+    const struct signature *found;
+    if ((found = find(encodings, COUNT_OF(encodings), head, size)))
+        return error_set(err, ERR_INVALID, "%s is %s text; convert it with `iconv -f %s -t UTF-8`",
+                         path, found->name, found->name);
+    if ((found = find(containers, COUNT_OF(containers), head, size)))
+        return error_set(err, ERR_INVALID, "%s holds %s data, not text; unpack it%s%s", path,
+                         found->name, found->suffix ? ", or give it the suffix " : " first",
+                         found->suffix ? found->suffix : "");
+    if ((found = find(record_formats, COUNT_OF(record_formats), head, size)))
+        return error_set(err, ERR_INVALID, "%s is %s, not text; export its records as lines first",
+                         path, found->name);
     return matches(&utf8_mark, head, size) ? (int)utf8_mark.size : 0;
 }
