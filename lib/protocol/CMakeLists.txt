@@ -1,3 +1,4 @@
 bobbin_library(protocol
-  SOURCES channel.c ids.c launch.c mailbox.c messages.c
+  SOURCES channel.c digest.c ids.c launch.c mailbox.c messages.c
   USES base loop auth http)
+target_include_directories(protocol PRIVATE ${xxhash_INCLUDE_DIRS})
