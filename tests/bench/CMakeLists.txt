@@ -1,0 +1,8 @@
+add_executable(bench-generate tools/generate.c tools/random.c tools/vocabulary.c)
+target_link_libraries(bench-generate PRIVATE base)
+
+add_executable(bench-fingerprint tools/fingerprint.c)
+target_link_libraries(bench-fingerprint PRIVATE PkgConfig::xxhash)
+
+set_target_properties(bench-generate bench-fingerprint PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/tests)

@@ -1,0 +1,82 @@
+"""The inputs. Each is generated once, and kept under a name that gives its kind and size."""
+
+import shutil
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from commands import CORES, BenchError, run, say
+
+GB = 10**9
+GIB = 2**30
+FILES = 8
+
+
+def size_text(size):
+    """1 GiB and 1 GB stay apart: powers of two are shown in binary units."""
+    is_binary = size & (size - 1) == 0
+    for power, letter in (3, "G"), (2, "M"), (1, "K"):
+        unit = (1024 if is_binary else 1000)**power
+        if size >= unit:
+            return f"{size / unit:.3g} {letter}{'i' * is_binary}B"
+    return f"{size} bytes"
+
+
+def files_in(folder):
+    """Without markers and checksums."""
+    return sorted(path for path in folder.iterdir() if path.name[0] not in "_.")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    folder: Path
+    size: int  # as asked for, and before any compression
+    label: str
+
+
+class Datasets:
+    def __init__(self, generator, folder, scale):
+        self.generator = generator
+        self.folder = folder
+        self.scale = scale
+
+    def scaled(self, kind, size):
+        return self.exactly(kind, max(round(size * self.scale), 2**16))
+
+    def exactly(self, kind, size):
+        def fill(draft):
+            self.need_room(size)
+            run([self.generator, kind, size, draft])
+        return Dataset(self._cached(f"{kind}-{size}", fill), size, f"{size_text(size)} of `{kind}`")
+
+    def gzipped(self, plain):
+        def fill(draft):
+            self.need_room(plain.size)
+            shutil.copytree(plain.folder, draft, dirs_exist_ok=True)
+            with ThreadPoolExecutor(CORES) as pool:
+                list(pool.map(lambda path: run(["gzip", "--no-name", path]), files_in(draft)))
+        folder = self._cached(f"{plain.folder.name}-gzip", fill)
+        return Dataset(folder, plain.size, f"{plain.label} in {FILES} gzip files")
+
+    def two_lines(self):
+        text = "to be or not to be\nthat is the question\n"
+        folder = self._cached("two-lines", lambda draft: (draft / "lines.txt").write_text(text))
+        return Dataset(folder, len(text), "two lines")
+
+    def need_room(self, size):
+        free = shutil.disk_usage(self.folder).free
+        if free < size:
+            raise BenchError(f"this needs {size_text(size)} in {self.folder}, which has "
+                             f"{size_text(free)} free; change --data or --scale")
+
+    def _cached(self, name, fill):
+        folder = self.folder / name
+        if not folder.exists():
+            say(f"generating {folder}")
+            with tempfile.TemporaryDirectory(prefix="draft-", dir=self.folder) as holder:
+                draft = Path(holder, name)
+                draft.mkdir()
+                fill(draft)
+                draft.rename(folder)
+        return folder

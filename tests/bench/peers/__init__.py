@@ -1,0 +1,18 @@
+"""The programs that Bobbin is timed beside.
+
+Each is made from the folder of installs and the number of reducers, and installs itself if need
+be. It has a name, a version, the jobs that it can run, an environment (None to inherit ours) and
+command(job, output, scratch).
+"""
+
+from peers.duck import DuckDb, DuckDbShell
+from peers.gnu import Gnu
+from peers.jvm import Hadoop, Spark
+
+BY_NAME = {
+    "duckdb": DuckDb,
+    "duckdb-cli": DuckDbShell,
+    "gnu": Gnu,
+    "hadoop": Hadoop,
+    "spark": Spark,
+}

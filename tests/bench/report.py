@@ -1,0 +1,90 @@
+"""The figures, as Markdown."""
+
+import os
+import platform
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from commands import CORES, run
+
+RIVAL = "DuckDB"  # the peer that the targets name
+
+
+def verdict(is_met):
+    return "yes" if is_met else "**no**"
+
+
+def time_text(seconds):
+    if seconds is None:
+        return "-"
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.2f} s"
+
+
+@dataclass
+class Race:
+    work: str
+    seconds: dict  # by the side's name
+    target: float  # times the rival's speed
+
+    def cells(self, sides):
+        times = [time_text(self.seconds.get(side)) for side in sides]
+        if RIVAL not in self.seconds:
+            return [self.work, *times, "-", f"{self.target}x", "-"]
+        ratio = self.seconds[RIVAL] / self.seconds["Bobbin"]
+        return [self.work, *times, f"{ratio:.2f}x", f"{self.target}x",
+                verdict(ratio >= self.target)]
+
+
+@dataclass
+class Limit:
+    work: str
+    value: float
+    limit: float
+    unit: str
+    detail: str = ""
+
+    def cells(self):
+        result = f"{self.value:.2f}{self.unit}" + (f" ({self.detail})" if self.detail else "")
+        return [self.work, result, f"under {self.limit}{self.unit}",
+                verdict(self.value < self.limit)]
+
+
+def table(header, rows):
+    lines = [f"| {' | '.join(cells)} |" for cells in [header, *rows]]
+    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]]) if rows else ""
+
+
+def describe_machine(folder):
+    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    file_system = run(["df", "--output=fstype", folder]).stdout.split()[-1]
+    return (f"{CORES} cores of {model[1] if model else platform.machine()}, "
+            f"{memory / 2**30:.0f} GiB of memory, Linux {platform.release()}, {file_system}")
+
+
+class Report:
+    def __init__(self, setup):
+        """Needs the cluster to be up."""
+        self.sides = [side.name for side in [setup.bobbin, *setup.peers]]
+        self.rows = []
+        self.failures = []
+        self.conditions = "\n".join([
+            f"- Machine: {describe_machine(setup.data.folder)}; "
+            f"load {os.getloadavg()[0]:.1f} at the start",
+            f"- Bobbin: {setup.bobbin.settings['mapreduce.job.reduces']} reducers, limits enforced "
+            f"by {setup.bobbin.status()['nodemanagers'][0]['enforcement']}",
+            f"- Peers: {', '.join(f'{peer.name} {peer.version}' for peer in setup.peers)}",
+            f"- Repeats: {setup.repeats}",
+        ])
+
+    def markdown(self):
+        races = [row.cells(self.sides) for row in self.rows if isinstance(row, Race)]
+        limits = [row.cells() for row in self.rows if isinstance(row, Limit)]
+        blocks = [
+            table(["Work", *self.sides, f"Speed against {RIVAL}", "Target", "Met"], races),
+            table(["Measurement", "Result", "Target", "Met"], limits),
+            self.conditions,
+            self.failures and f"**Failed: {', '.join(self.failures)}**",
+        ]
+        return "\n\n".join(filter(None, blocks))

@@ -1,0 +1,95 @@
+"""One run of one side: timed until its output is on disk, then checked and removed."""
+
+import os
+import shutil
+import statistics
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from commands import BenchError, run, say
+from datasets import files_in
+from jobs import Order
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    lines: int
+    contents: int
+    sequence: int
+    is_sorted: int
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    output: Fingerprint
+    parts: int
+    messages: str
+
+
+def median_seconds(runs):
+    return statistics.median(each.seconds for each in runs)
+
+
+def check_same(job, output, expected, sides):
+    if (output.lines, output.contents) != (expected.lines, expected.contents):
+        raise BenchError(f"{sides} differ: {output.lines} lines and {expected.lines}")
+    if job.order is Order.RANKED and output.sequence != expected.sequence:
+        raise BenchError(f"{sides} give the lines in different orders")
+
+
+def read_into_cache(folder):
+    buffer = bytearray(1 << 20)
+    for path in files_in(folder):
+        with open(path, "rb", buffering=0) as file:
+            while file.readinto(buffer):
+                pass
+
+
+def sync_folder(folder):
+    for path in [*files_in(folder), folder, folder.parent]:
+        descriptor = os.open(path, os.O_RDONLY)
+        os.fsync(descriptor)
+        os.close(descriptor)
+
+
+class Stopwatch:
+    def __init__(self, fingerprinter, work):
+        self.fingerprinter = fingerprinter
+        self.work = work
+
+    def fingerprint(self, files):
+        return Fingerprint(*map(int, run([self.fingerprinter, *files]).stdout.split()))
+
+    def time(self, side, job):
+        """`side` has a name, an environment, and command(job, output, scratch)."""
+        scratch = Path(tempfile.mkdtemp(dir=self.work))
+        output = scratch / "output"
+        try:
+            command = side.command(job, output, scratch)
+            os.sync()
+            for folder in job.folders:
+                read_into_cache(folder)
+
+            start = time.perf_counter()
+            messages = run(command, env=side.environment).stderr
+            sync_folder(output)
+            seconds = time.perf_counter() - start
+
+            say(f"{job.label}: {side.name} {seconds:.3f} s")
+            parts = files_in(output)
+            return Run(seconds, self._checked(side, job, parts), len(parts), messages)
+        finally:
+            shutil.rmtree(scratch)
+
+    def _checked(self, side, job, parts):
+        whole = self.fingerprint(parts)
+        if job.order is Order.SORTED and not whole.is_sorted:
+            raise BenchError(f"the output of {side.name} is not sorted")
+        if job.order is Order.EACH_PART_SORTED:
+            for part in parts:
+                if not self.fingerprint([part]).is_sorted:
+                    raise BenchError(f"{part.name} from {side.name} is not sorted")
+        return whole
