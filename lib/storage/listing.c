@@ -1,6 +1,5 @@
 #include "storage/listing.h"
 
-#include <fnmatch.h>
 #include <search.h>
 #include <string.h>
 
@@ -131,7 +130,7 @@ static int add_matches(struct search *search, const char *folder, char *const *p
     for (size_t i = 0; i < entries.count; i++) {
         const struct storage_entry *entry = &entries.items[i];
         if ((is_hidden(entry->name) && !is_hidden(*parts)) || is_excluded(search, &entry->info) ||
-            fnmatch(*parts, entry->name, 0) != 0)
+            !pattern_matches(*parts, entry->name))
             continue;
         AUTO_FREE char *location = path_join(folder, entry->name);
         if (descend(search, location, entry->info, parts + 1, err) < 0)

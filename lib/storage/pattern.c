@@ -1,5 +1,8 @@
 #include "storage/pattern.h"
 
+#include <fnmatch.h>
+#include <locale.h>
+#include <pthread.h>
 #include <string.h>
 
 enum {
@@ -65,4 +68,22 @@ int pattern_expand_braces(const char *pattern, struct strings *expanded, struct 
 bool pattern_has_wildcards(const char *pattern)
 {
     return strpbrk(pattern, "*?[\\") != NULL;
+}
+
+static locale_t utf8;
+
+static void load_utf8(void)
+{
+    utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
+/* Not in the process's own locale: the client and the AppMaster must find the same files. */
+bool pattern_matches(const char *pattern, const char *name)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_utf8);
+    locale_t own = uselocale(utf8);
+    bool matches = fnmatch(pattern, name, 0) == 0;
+    uselocale(own);
+    return matches;
 }

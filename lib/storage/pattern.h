@@ -14,3 +14,6 @@ int pattern_expand_braces(const char *pattern, struct strings *expanded, struct 
 
 /* Whether it holds *, ?, [ or a backslash. */
 bool pattern_has_wildcards(const char *pattern);
+
+/* One name against one part of a pattern. Both are taken as UTF-8 where they are valid. */
+bool pattern_matches(const char *pattern, const char *name);

@@ -90,6 +90,14 @@ static void globs_and_lists_follow_hadoop(void **state)
                    "more than 100000");
 }
 
+static void wildcards_match_characters(void **state)
+{
+    put_files("café|cafè|caf\xE9|cafés");
+    assert_finds("caf?", "cafè|café|caf\xE9");
+    assert_finds("caf[éa]", "café");
+    assert_finds("*", "cafè|café|cafés|caf\xE9");
+}
+
 static void only_the_file_scheme_is_known(void **state)
 {
     put_files("a%20b");
@@ -144,6 +152,7 @@ int main(void)
         scratch_test(names_that_exist_are_not_patterns),
         scratch_test(the_current_folder_is_not_a_pattern),
         scratch_test(globs_and_lists_follow_hadoop),
+        scratch_test(wildcards_match_characters),
         scratch_test(only_the_file_scheme_is_known),
         scratch_test(links_are_followed_but_not_in_circles),
         scratch_test(pipes_and_devices_are_refused),
