@@ -1,7 +1,7 @@
 # What the node and its supervisors share.
 bobbin_library(supervision
-  SOURCES supervision/census.c supervision/groups.c supervision/kernel_files.c supervision/plan.c
-          supervision/record.c
+  SOURCES supervision/census.c supervision/groups.c supervision/handover.c
+          supervision/kernel_files.c supervision/plan.c supervision/record.c
   USES base)
 target_include_directories(supervision PUBLIC .)
 

@@ -1,11 +1,9 @@
 #include "node.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/wait.h>
 
 #include "base/files.h"
 #include "base/log.h"
@@ -14,6 +12,7 @@
 #include "container/containers.h"
 #include "container/environment.h"
 #include "container/grants.h"
+#include "container/spawn.h"
 #include "enforce/enforcer.h"
 #include "files/cache.h"
 #include "files/scratch.h"
@@ -85,6 +84,8 @@ static int open_parts(struct node *node, struct error *err)
         !(node->uplink = uplink_open(node, err)) ||
         !(node->enforcer = enforcer_open(conf, node->tag, node->size.vcores, err)))
         return -1;
+    node->spawner = spawner_new(node->launcher);
+    spawner_prepare(node->spawner);
     environment_find_defaults(&node->default_environment);
     node->grants = grants_new(node->id, node->incarnation, conf_int(conf, CONF_GRANT_EXPIRY_MS));
     node->cache = cache_open(node, containers_files_arrived, node);
@@ -95,7 +96,6 @@ static int open_parts(struct node *node, struct error *err)
 
 void *node_start(struct daemon *daemon, struct error *err)
 {
-    signal(SIGCHLD, SIG_IGN); /* a supervisor's end shows on its FIFO */
     const char *rm_address = conf_text(daemon->conf, CONF_RM_ADDRESS);
     struct node *node = xmalloc(sizeof *node);
     *node = (struct node){
@@ -143,8 +143,7 @@ void node_close(void *context)
     /* After a failed start, an earlier run's containers may still be using the scratch space. */
     containers_close(node);
     scratch_close(node->scratch, node->is_stopping);
-    while (wait(NULL) > 0)
-        continue;
+    spawner_free(node->spawner);
     enforcer_close(node->enforcer);
 
     grants_free(node->grants);

@@ -24,6 +24,7 @@ struct node {
     struct workers *launcher; /* one thread, as libcgroup needs */
     struct workers *janitor;
     struct enforcer *enforcer;
+    struct spawner *spawner;
     struct scratch *scratch;
     struct cache *cache;
     struct grants *grants;

@@ -94,7 +94,7 @@ int sandbox_start(const struct sandbox *sandbox, const struct order *order, stru
         .umask = launch->umask,
         .grace_ms = conf_int(node->daemon->conf, CONF_NM_KILL_DELAY_MS),
     };
-    return spawn_supervisor(&plan, sandbox->control, sandbox->log_folder, err);
+    return spawner_start(node->spawner, &plan, sandbox->control, sandbox->log_folder, err);
 }
 
 /* Without a cgroup or a common ancestor, only their environment gives them away. */

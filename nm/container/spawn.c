@@ -4,55 +4,52 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "base/install.h"
 #include "logs/log_folder.h"
+#include "supervision/handover.h"
 
-enum {
-    PASSED_COUNT = SUPERVISOR_LOGS_FD + 1,
+struct spawner {
+    struct workers *launcher;
+    char *program;
+    int spare; /* the socket on which a supervisor waits, or -1 */
 };
 
-/* What each becomes in the supervisor is its index. */
-struct passed {
-    int fds[PASSED_COUNT];
-};
-
-static void close_passed(struct passed *passed)
+struct spawner *spawner_new(struct workers *launcher)
 {
-    for (int i = 0; i < PASSED_COUNT; i++)
-        close_if_open(&passed->fds[i]);
+    signal(SIGCHLD, SIG_IGN); /* a supervisor's end shows on its FIFO */
+    struct spawner *spawner = xmalloc(sizeof *spawner);
+    *spawner = (struct spawner){launcher, install_helper("mr-supervisor"), -1};
+    return spawner;
 }
 
-static int open_log(int folder, const char *name)
+void spawner_free(struct spawner *spawner)
 {
-    return openat(folder, name, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (!spawner)
+        return;
+    close_if_open(&spawner->spare);
+    while (wait(NULL) > 0 || errno == EINTR)
+        continue;
+    free(spawner->program);
+    free(spawner);
 }
 
-/* The numbers of these are all above PASSED_COUNT: the daemon's first descriptors never close. */
-static int open_passed(int *fds, const struct plan *plan, const char *control_path,
-                       const char *log_folder, struct error *err)
+/* Returns our end of its socket, or -1 with errno set. */
+static int spawn(char *program)
 {
-    if ((fds[STDIN_FILENO] = plan_write(plan, err)) < 0 ||
-        (fds[SUPERVISOR_LOGS_FD] = log_folder_claim(log_folder, err)) < 0)
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return -1;
-    if ((fds[STDOUT_FILENO] = open_log(fds[SUPERVISOR_LOGS_FD], "stdout")) < 0 ||
-        (fds[STDERR_FILENO] = open_log(fds[SUPERVISOR_LOGS_FD], "stderr")) < 0)
-        return error_errno(err, "cannot make logs in %s", log_folder);
-    /* Open for writing too, so that the supervisor sees no hang-up when the node dies. */
-    if (mkfifo(control_path, 0600) < 0 ||
-        (fds[SUPERVISOR_CONTROL_FD] = open(control_path, O_RDWR | O_NONBLOCK | O_CLOEXEC)) < 0)
-        return error_errno(err, "cannot make %s", control_path);
-    return 0;
-}
+    AUTO_CLOSE int ours = ends[0];
+    AUTO_CLOSE int theirs = ends[1];
 
-static int spawn(const int *fds, struct error *err)
-{
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    for (int i = 0; i < PASSED_COUNT; i++)
-        posix_spawn_file_actions_adddup2(&actions, fds[i], i);
-    posix_spawn_file_actions_addclosefrom_np(&actions, PASSED_COUNT);
+    posix_spawn_file_actions_adddup2(&actions, theirs, STDIN_FILENO);
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
 
     /* In a session of its own, a Ctrl-C meant for the node does not reach it. */
     sigset_t all;
@@ -62,25 +59,60 @@ static int spawn(const int *fds, struct error *err)
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
     posix_spawnattr_setsigdefault(&attributes, &all);
 
-    AUTO_FREE char *program = install_helper("mr-supervisor");
     int failure =
         posix_spawn(NULL, program, &actions, &attributes, (char *[]){program, NULL}, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     errno = failure;
-    return failure ? error_errno(err, "cannot run %s", program) : 0;
+    return failure ? -1 : take_fd(&ours);
 }
 
-int spawn_supervisor(const struct plan *plan, const char *control_path, const char *log_folder,
-                     struct error *err)
+static void load_spare(void *arg)
 {
-    __attribute__((cleanup(close_passed))) struct passed passed = {{-1, -1, -1, -1, -1}};
-    if (open_passed(passed.fds, plan, control_path, log_folder, err) < 0)
+    struct spawner *spawner = arg;
+    if (spawner->spare < 0)
+        spawner->spare = spawn(spawner->program);
+}
+
+void spawner_prepare(struct spawner *spawner)
+{
+    workers_run(spawner->launcher, load_spare, NULL, spawner);
+}
+
+static int hand_over(struct spawner *spawner, const struct handover *handover, struct error *err)
+{
+    AUTO_CLOSE int spare = take_fd(&spawner->spare);
+    if (spare >= 0 && handover_send(spare, handover) == 0)
+        return 0;
+    AUTO_CLOSE int fresh = spawn(spawner->program);
+    if (fresh < 0 || handover_send(fresh, handover) < 0)
+        return error_errno(err, "cannot run %s", spawner->program);
+    return 0;
+}
+
+static int open_log(int folder, const char *name)
+{
+    return openat(folder, name, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
+}
+
+int spawner_start(struct spawner *spawner, const struct plan *plan, const char *control_path,
+                  const char *log_folder, struct error *err)
+{
+    AUTO_HANDOVER(handover);
+    if ((handover.plan = plan_write(plan, err)) < 0 ||
+        (handover.log_claim = log_folder_claim(log_folder, err)) < 0)
         return -1;
-    AUTO_CLOSE int control = supervisor_connect(control_path);
+    if ((handover.stdout_log = open_log(handover.log_claim, "stdout")) < 0 ||
+        (handover.stderr_log = open_log(handover.log_claim, "stderr")) < 0)
+        return error_errno(err, "cannot make logs in %s", log_folder);
+
+    /* Open for writing too, so that the supervisor sees no hang-up when the node dies. */
+    if (mkfifo(control_path, 0600) == 0)
+        handover.control = open(control_path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    AUTO_CLOSE int control = handover.control < 0 ? -1 : supervisor_connect(control_path);
     if (control < 0)
-        return error_errno(err, "cannot open %s", control_path);
-    return spawn(passed.fds, err) < 0 ? -1 : take_fd(&control);
+        return error_errno(err, "cannot make %s", control_path);
+    return hand_over(spawner, &handover, err) < 0 ? -1 : take_fd(&control);
 }
 
 int supervisor_connect(const char *control_path)

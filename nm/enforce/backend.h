@@ -16,6 +16,7 @@ struct hierarchy {
     const char *prefix;
     struct own_cgroup *parents[CONTROLLER_COUNT]; /* NULL for a controller that we cannot use */
     char *leaf;                                   /* the v2 group that we moved into, if any */
+    int leaf_lock;                                /* shared by the nodes that need the leaf */
 };
 
 struct backend {

@@ -1,19 +1,30 @@
 /* cgroup v2: one hierarchy, in which only the root may both hold processes and hand controllers
- * to its children. Anywhere else we must be alone in our group, and step down into a leaf.
+ * to its children. Anywhere else, everyone in our group steps down into a leaf, where its limits
+ * still hold, and the last node to leave brings them back.
  *
  * libcgroup sets the limits, but does not make the groups: it would write to every ancestor,
  * and those are not ours. */
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "base/files.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "enforce/backend.h"
 #include "supervision/groups.h"
 #include "supervision/kernel_files.h"
 
 #define SUBTREE_CONTROL "cgroup.subtree_control"
+#define MEMBERS "cgroup.procs"
+#define LEAF "/bobbin-leaf"
+
+enum {
+    MAX_MOVE_ROUNDS = 100,
+    LINKS_WITH_ONE_SUBGROUP = 3,
+};
 
 static int switch_controller(const char *folder, char sign, enum controller controller)
 {
@@ -27,19 +38,44 @@ static bool is_root(const char *folder)
     return !type;
 }
 
+/* It takes rounds, because they may fork meanwhile. */
+static void move_everyone(const char *from, const char *to)
+{
+    for (int round = 0; round < MAX_MOVE_ROUNDS; round++) {
+        AUTO_FREE char *members = kernel_read(from, MEMBERS);
+        AUTO_STRINGS struct strings pids = {0};
+        strings_add_split(&pids, members ? members : "", '\n');
+        if (pids.count == 0)
+            return;
+        for (size_t i = 0; i < pids.count; i++)
+            kernel_write(to, MEMBERS, pids.items[i]);
+    }
+}
+
+/* Where systemd runs, it alone decides where other processes go. */
+static int check_movable(const char *folder, struct error *err)
+{
+    AUTO_FREE char *members = kernel_read(folder, MEMBERS);
+    AUTO_FREE char *only_us = xformat("%d\n", getpid());
+    if (!members || !*members || strcmp(members, only_us) == 0 ||
+        access("/run/systemd/system", F_OK) < 0)
+        return 0;
+    return error_set(err, ERR_CONFLICT,
+                     "other processes share the cgroup %s; start the node in one of its own, "
+                     "as `systemd-run --scope -p Delegate=yes` does",
+                     folder);
+}
+
 static int step_into_leaf(struct hierarchy *hierarchy, const char *folder, struct error *err)
 {
-    AUTO_FREE char *members = kernel_read(folder, "cgroup.procs");
-    AUTO_FREE char *only_us = xformat("%d\n", getpid());
-    if (!members || strcmp(members, only_us) != 0)
-        return error_set(err, ERR_CONFLICT,
-                         "other processes share the cgroup %s; start the node in one of its own, "
-                         "as `systemd-run --scope -p Delegate=yes` does",
-                         folder);
-    hierarchy->leaf = xformat("%s/%s-node", folder, hierarchy->prefix);
-    if ((mkdir(hierarchy->leaf, 0755) < 0 && errno != EEXIST) ||
-        kernel_write(hierarchy->leaf, "cgroup.procs", "0") < 0)
-        return error_errno(err, "cannot move into the cgroup %s", hierarchy->leaf);
+    if (check_movable(folder, err) < 0)
+        return -1;
+    hierarchy->leaf = xformat("%s" LEAF, folder);
+    hierarchy->leaf_lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (flock(hierarchy->leaf_lock, LOCK_SH) < 0 ||
+        (mkdir(hierarchy->leaf, 0755) < 0 && errno != EEXIST))
+        return error_errno(err, "cannot make the cgroup %s", hierarchy->leaf);
+    move_everyone(folder, hierarchy->leaf);
     return 0;
 }
 
@@ -48,6 +84,8 @@ static int open_v2(struct hierarchy *hierarchy, struct error *err)
     AUTO(own_cgroup) *own = own_cgroup_find(CGROUP_V2);
     if (!own)
         return error_set(err, ERR_NOT_FOUND, "no cgroups are mounted");
+    if (text_ends_with(own->folder, LEAF))
+        *strrchr(own->folder, '/') = '\0';
     AUTO_FREE char *offered = kernel_read(own->folder, "cgroup.controllers");
     if (!offered || !cgroup_list_has(offered, controller_names[CONTROLLER_MEMORY]))
         return error_set(err, ERR_NOT_FOUND, "%s lacks the memory controller", own->folder);
@@ -87,10 +125,15 @@ static void close_v2(struct hierarchy *hierarchy)
     AUTO_FREE char *leaf = TAKE(hierarchy->leaf);
     if (!leaf)
         return;
+    AUTO_CLOSE int lock = hierarchy->leaf_lock;
+    struct stat group;
+    if (flock(lock, LOCK_EX | LOCK_NB) < 0 || fstat(lock, &group) < 0 ||
+        group.st_nlink != LINKS_WITH_ONE_SUBGROUP)
+        return;
     AUTO_FREE char *folder = path_parent(leaf);
     for (enum controller controller = 0; controller < CONTROLLER_COUNT; controller++)
         switch_controller(folder, '-', controller);
-    kernel_write(folder, "cgroup.procs", "0");
+    move_everyone(leaf, folder);
     struct error err;
     if (group_remove(leaf, &err) < 0)
         log_warn("%s", err.text);

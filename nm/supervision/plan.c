@@ -66,7 +66,7 @@ struct plan *plan_read(int fd, struct error *err)
     if (fstat(fd, &file) < 0 || pread(fd, &header, sizeof header, 0) != sizeof header ||
         header.argument_count > (size_t)file.st_size ||
         header.variable_count > (size_t)file.st_size) {
-        error_format(err, ERR_INVALID, "there is no plan; only the NodeManager runs this program");
+        error_format(err, ERR_INVALID, "the plan is damaged; restart the NodeManager");
         return NULL;
     }
 

@@ -1,6 +1,7 @@
 /* mr-supervisor: the parent of one container. It stays outside the container's limits, adopts
  * its orphans, ends them all, and records how it ended. It needs nothing of the NodeManager
- * once started, and links only libc, because every container waits for it to load. */
+ * once it has been handed its container. */
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -15,6 +16,7 @@
 #include "base/text.h"
 #include "protocol/container.h"
 #include "supervision/groups.h"
+#include "supervision/handover.h"
 #include "supervisor/command.h"
 #include "supervisor/watch.h"
 
@@ -24,6 +26,7 @@ enum {
 
 struct supervisor {
     const struct plan *plan;
+    const struct handover *handover;
     struct confinement confinement;
     struct census family;
     struct watch watch;
@@ -37,8 +40,10 @@ struct supervisor {
 static int start(struct supervisor *self, struct error *err)
 {
     AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    if (nothing < 0 || dup2(nothing, STDIN_FILENO) < 0)
-        return error_errno(err, "cannot open /dev/null");
+    if (nothing < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
+        dup2(self->handover->stdout_log, STDOUT_FILENO) < 0 ||
+        dup2(self->handover->stderr_log, STDERR_FILENO) < 0)
+        return error_errno(err, "cannot set up its input and output");
 
     sigset_t all;
     sigfillset(&all);
@@ -47,8 +52,7 @@ static int start(struct supervisor *self, struct error *err)
     self->start_failure = mmap(NULL, sizeof *self->start_failure, PROT_READ | PROT_WRITE,
                                MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (self->signals < 0 || self->start_failure == MAP_FAILED ||
-        fcntl(SUPERVISOR_CONTROL_FD, F_SETFD, FD_CLOEXEC) < 0 ||
-        fcntl(SUPERVISOR_LOGS_FD, F_SETFD, FD_CLOEXEC) < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
+        prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
         return error_errno(err, "cannot set up its supervisor");
 
     if (watch_open(&self->watch, &self->confinement, &self->family, err) < 0)
@@ -99,7 +103,7 @@ static void read_requests(struct supervisor *self)
         if (info.ssi_signo == SIGTERM)
             stop_with(self, &terminated);
     }
-    for (struct outcome reason; read(SUPERVISOR_CONTROL_FD, &reason, sizeof reason) > 0;)
+    for (struct outcome reason; read(self->handover->control, &reason, sizeof reason) > 0;)
         stop_with(self, &reason);
 }
 
@@ -109,7 +113,7 @@ static bool attend(struct supervisor *self, int64_t until_ms)
     struct pollfd sources[] = {
         {self->watch.alarm_fd, POLLIN},
         {self->signals, POLLIN},
-        {SUPERVISOR_CONTROL_FD, POLLIN},
+        {self->handover->control, POLLIN},
     };
     until_ms = MIN(until_ms, self->watch.due_ms);
     int64_t wait_ms = until_ms - clock_steady_ms();
@@ -152,7 +156,10 @@ static void supervise(struct supervisor *self)
 
 static int run(struct error *err)
 {
-    AUTO_FREE struct plan *plan = plan_read(STDIN_FILENO, err);
+    AUTO_HANDOVER(handover);
+    if (handover_receive(STDIN_FILENO, &handover) < 0)
+        return errno == EPIPE ? 0 : error_errno(err, "only the NodeManager runs this program");
+    AUTO_FREE struct plan *plan = plan_read(handover.plan, err);
     if (!plan)
         return -1;
     struct record record;
@@ -161,6 +168,7 @@ static int run(struct error *err)
 
     struct supervisor self = {
         .plan = plan,
+        .handover = &handover,
         .confinement = record.confinement,
         .family.ancestor = getpid(),
     };
@@ -178,8 +186,5 @@ int main(void)
         log_error("%s", err.text);
         return 1;
     }
-    /* These tell the node sooner than our exit would. */
-    close(SUPERVISOR_LOGS_FD);
-    close(SUPERVISOR_CONTROL_FD);
     return 0;
 }
