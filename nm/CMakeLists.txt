@@ -3,14 +3,12 @@ bobbin_library(supervision
   SOURCES supervision/census.c supervision/groups.c supervision/handover.c
           supervision/kernel_files.c supervision/plan.c supervision/record.c
   USES base)
-target_include_directories(supervision PUBLIC .)
 
 bobbin_program(mr-supervisor
   SOURCES supervisor/command.c supervisor/main.c supervisor/watch.c
   USES supervision)
 
 bobbin_library(unpack SOURCES files/unpack.c USES base PkgConfig::archive)
-target_include_directories(unpack PUBLIC .)
 bobbin_module(archive SOURCES files/unpack_module.c USES unpack)
 
 bobbin_library(nodemanager

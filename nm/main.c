@@ -1,5 +1,5 @@
 /* mr-nodemanager: runs the containers of one node. docs/containers.md describes them. */
-#include "node.h"
+#include "nm/node.h"
 
 int main(int argc, char **argv)
 {

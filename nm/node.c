@@ -1,4 +1,4 @@
-#include "node.h"
+#include "nm/node.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,18 +9,18 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "conf/site.h"
-#include "container/containers.h"
-#include "container/environment.h"
-#include "container/grants.h"
-#include "container/spawn.h"
-#include "enforce/enforcer.h"
-#include "files/cache.h"
-#include "files/scratch.h"
-#include "logs/retention.h"
-#include "logs/serve.h"
 #include "machine/machine.h"
-#include "routes.h"
-#include "uplink.h"
+#include "nm/container/containers.h"
+#include "nm/container/environment.h"
+#include "nm/container/grants.h"
+#include "nm/container/spawn.h"
+#include "nm/enforce/enforcer.h"
+#include "nm/files/cache.h"
+#include "nm/files/scratch.h"
+#include "nm/logs/retention.h"
+#include "nm/logs/serve.h"
+#include "nm/routes.h"
+#include "nm/uplink.h"
 
 enum {
     JANITOR_THREADS = 4,

@@ -1,10 +1,10 @@
-#include "routes.h"
+#include "nm/routes.h"
 
 #include <string.h>
 
-#include "container/containers.h"
-#include "files/scratch.h"
-#include "logs/serve.h"
+#include "nm/container/containers.h"
+#include "nm/files/scratch.h"
+#include "nm/logs/serve.h"
 
 static int launch_container(struct http_request *request, struct error *err)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "http/server.h"
-#include "node.h"
+#include "nm/node.h"
 
 /* Takes the node's listening socket. */
 struct http_server *routes_serve(struct node *node);

@@ -1,4 +1,4 @@
-#include "uplink.h"
+#include "nm/uplink.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -6,9 +6,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "container/containers.h"
-#include "enforce/enforcer.h"
-#include "files/scratch.h"
+#include "nm/container/containers.h"
+#include "nm/enforce/enforcer.h"
+#include "nm/files/scratch.h"
 #include "protocol/channel.h"
 #include "protocol/container.h"
 

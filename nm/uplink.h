@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "node.h"
+#include "nm/node.h"
 
 /* Registers from the loop. NULL on failure. */
 struct uplink *uplink_open(struct node *node, struct error *err);

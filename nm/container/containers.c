@@ -1,7 +1,7 @@
 /* A container only moves down the list of states, and may skip some. In STARTING and SWEEPING a
  * worker has it, so a stop is only noted. Once ENDED, its sandbox is dismantled while the report
  * travels, and it is forgotten when both are done. */
-#include "container/containers.h"
+#include "nm/container/containers.h"
 
 #include <string.h>
 
@@ -9,14 +9,14 @@
 #include "base/files.h"
 #include "base/hash_table.h"
 #include "base/log.h"
-#include "container/grants.h"
-#include "container/sandbox.h"
-#include "container/spawn.h"
-#include "enforce/enforcer.h"
-#include "logs/retention.h"
-#include "logs/serve.h"
+#include "nm/container/grants.h"
+#include "nm/container/sandbox.h"
+#include "nm/container/spawn.h"
+#include "nm/enforce/enforcer.h"
+#include "nm/logs/retention.h"
+#include "nm/logs/serve.h"
+#include "nm/uplink.h"
 #include "protocol/container.h"
-#include "uplink.h"
 
 enum {
     STDERR_TAIL_BYTES = 2048,
@@ -54,10 +54,10 @@ struct containers {
     size_t alive, adopted_alive;
 };
 
-static struct container *find(const struct node *node, const char *id)
+static struct container *find(const struct node *node, const char *name)
 {
     struct container *container;
-    HASH_FIND_STR(node->containers->by_name, id, container);
+    HASH_FIND_STR(node->containers->by_name, name, container);
     return container;
 }
 
@@ -322,14 +322,14 @@ void containers_stop_all(struct node *node)
         stop(each, &reason);
 }
 
-bool containers_knows(const struct node *node, const char *id)
+bool containers_knows(const struct node *node, const char *name)
 {
-    return find(node, id) != NULL;
+    return find(node, name) != NULL;
 }
 
-bool containers_is_alive(const struct node *node, const char *id)
+bool containers_is_alive(const struct node *node, const char *name)
 {
-    const struct container *container = find(node, id);
+    const struct container *container = find(node, name);
     return container && container->state != ENDED;
 }
 

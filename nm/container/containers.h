@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/json.h"
-#include "node.h"
-#include "supervision/record.h"
+#include "nm/node.h"
+#include "nm/supervision/record.h"
 
 /* Sets node->containers, with those that an earlier run left: it adopts the living, and
  * reports the rest. */
@@ -16,7 +16,7 @@ void containers_close(struct node *node);
 int containers_start(struct node *node, const char *token, const struct claims *grant,
                      const json_t *launch, struct error *err);
 /* One that never came here ends at once, and its grant is spent. */
-int containers_stop(struct node *node, const char *id, const struct outcome *reason,
+int containers_stop(struct node *node, const char *name, const struct outcome *reason,
                     struct error *err);
 /* Calls uplink_leave when the last has ended. */
 void containers_stop_all(struct node *node);
@@ -25,8 +25,8 @@ void containers_stop_all(struct node *node);
 void containers_files_arrived(void *arg);
 
 /* Alive, or ended with no acknowledgement yet. */
-bool containers_knows(const struct node *node, const char *id);
-bool containers_is_alive(const struct node *node, const char *id);
+bool containers_knows(const struct node *node, const char *name);
+bool containers_is_alive(const struct node *node, const char *name);
 /* The ids of those that are known. */
 json_t *containers_list(const struct node *node);
 

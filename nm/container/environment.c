@@ -1,4 +1,4 @@
-#include "container/environment.h"
+#include "nm/container/environment.h"
 
 #include <inttypes.h>
 #include <pwd.h>

@@ -1,7 +1,7 @@
 /* environment.h: the variables that a container starts with (docs/protocol.md, "A launch"). */
 #pragma once
 
-#include "container/sandbox.h"
+#include "nm/container/sandbox.h"
 
 /* Appends PATH, HOME and the like, for launches that leave them out. */
 void environment_find_defaults(struct strings *defaults);

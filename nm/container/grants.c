@@ -1,4 +1,4 @@
-#include "container/grants.h"
+#include "nm/container/grants.h"
 
 #include <string.h>
 #include <sys/param.h>

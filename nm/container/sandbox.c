@@ -1,4 +1,4 @@
-#include "container/sandbox.h"
+#include "nm/container/sandbox.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -9,14 +9,14 @@
 #include "base/files.h"
 #include "base/install.h"
 #include "base/log.h"
-#include "container/environment.h"
-#include "container/spawn.h"
-#include "enforce/enforcer.h"
-#include "files/scratch.h"
-#include "logs/log_folder.h"
+#include "nm/container/environment.h"
+#include "nm/container/spawn.h"
+#include "nm/enforce/enforcer.h"
+#include "nm/files/scratch.h"
+#include "nm/logs/log_folder.h"
+#include "nm/supervision/census.h"
+#include "nm/supervision/groups.h"
 #include "protocol/container.h"
-#include "supervision/census.h"
-#include "supervision/groups.h"
 
 enum {
     LONGEST_KILL_PAUSE_MS = 1000,

@@ -2,11 +2,11 @@
  * The record is made first and removed last, so a restarted node can always find the rest. */
 #pragma once
 
-#include "files/cache.h"
-#include "node.h"
+#include "nm/files/cache.h"
+#include "nm/node.h"
+#include "nm/supervision/record.h"
 #include "protocol/ids.h"
 #include "protocol/launch.h"
-#include "supervision/record.h"
 
 struct sandbox {
     const struct node *node;

@@ -1,4 +1,4 @@
-#include "container/spawn.h"
+#include "nm/container/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 
 #include "base/install.h"
-#include "logs/log_folder.h"
-#include "supervision/handover.h"
+#include "nm/logs/log_folder.h"
+#include "nm/supervision/handover.h"
 
 struct spawner {
     struct workers *launcher;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "loop/workers.h"
-#include "supervision/plan.h"
+#include "nm/supervision/plan.h"
 
 struct spawner;
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "machine/own_cgroup.h"
-#include "supervision/record.h"
+#include "nm/supervision/record.h"
 
 enum {
     CPU_PERIOD_US = 100000,

@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "base/files.h"
-#include "enforce/backend.h"
+#include "nm/enforce/backend.h"
 
 static int find_parent(struct hierarchy *hierarchy, enum controller controller, struct error *err)
 {

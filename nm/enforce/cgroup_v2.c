@@ -13,9 +13,9 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "enforce/backend.h"
-#include "supervision/groups.h"
-#include "supervision/kernel_files.h"
+#include "nm/enforce/backend.h"
+#include "nm/supervision/groups.h"
+#include "nm/supervision/kernel_files.h"
 
 #define SUBTREE_CONTROL "cgroup.subtree_control"
 #define MEMBERS "cgroup.procs"

@@ -1,11 +1,11 @@
-#include "enforce/enforcer.h"
+#include "nm/enforce/enforcer.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #include "base/log.h"
-#include "enforce/backend.h"
-#include "enforce/pins.h"
+#include "nm/enforce/backend.h"
+#include "nm/enforce/pins.h"
 
 /* In the order of the key's choices. */
 enum wish {

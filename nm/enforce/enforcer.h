@@ -3,7 +3,7 @@
 #pragma once
 
 #include "conf/conf.h"
-#include "supervision/record.h"
+#include "nm/supervision/record.h"
 
 struct enforcer;
 

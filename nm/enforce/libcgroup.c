@@ -2,7 +2,7 @@
 #include <libcgroup.h>
 #include <string.h>
 
-#include "enforce/backend.h"
+#include "nm/enforce/backend.h"
 
 const char *const controller_names[CONTROLLER_COUNT] = {
     [CONTROLLER_MEMORY] = "memory",

@@ -1,4 +1,4 @@
-#include "enforce/pins.h"
+#include "nm/enforce/pins.h"
 
 #include <sys/param.h>
 

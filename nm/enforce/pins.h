@@ -1,7 +1,7 @@
 /* pins.h: spreading containers over CPUs, where the kernel will not cap their share. */
 #pragma once
 
-#include "supervision/record.h"
+#include "nm/supervision/record.h"
 
 struct pins;
 

@@ -1,4 +1,4 @@
-#include "files/cache.h"
+#include "nm/files/cache.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -6,9 +6,9 @@
 
 #include "base/files.h"
 #include "base/hash_table.h"
-#include "files/fetch.h"
-#include "files/scratch.h"
 #include "http/client.h"
+#include "nm/files/fetch.h"
+#include "nm/files/scratch.h"
 
 enum {
     FETCH_THREADS = 4,

@@ -2,14 +2,14 @@
  * want it, and kept while any uses it and then while there is room. */
 #pragma once
 
-#include "node.h"
+#include "nm/node.h"
 #include "protocol/launch.h"
 
 struct cache_entry;
 
 /* Calls `settled(arg)` from the loop whenever a fetch has ended, well or badly. */
 struct cache *cache_open(const struct node *node, loop_fn *settled, void *arg);
-/* Abandons the fetches under way, and leaves the files. Accepts NULL. */
+/* Once every entry is released. Accepts NULL. */
 void cache_close(struct cache *cache);
 
 /* Removes what earlier runs of the node cached, once none of their containers is left. */

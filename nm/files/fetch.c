@@ -1,4 +1,4 @@
-#include "files/fetch.h"
+#include "nm/files/fetch.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,7 +11,7 @@
 #include "base/files.h"
 #include "base/install.h"
 #include "base/text.h"
-#include "files/unpack.h"
+#include "nm/files/unpack.h"
 #include "transfer/transfer.h"
 
 enum {

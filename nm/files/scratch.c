@@ -1,4 +1,4 @@
-#include "files/scratch.h"
+#include "nm/files/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -9,7 +9,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "node.h"
+#include "nm/node.h"
 #include "protocol/ids.h"
 
 /* NULL on failure. */

@@ -1,6 +1,6 @@
 /* libarchive only reads here: its writer changes the umask and the working folder, which other
  * threads share. Every entry is made through descriptors, following no link. */
-#include "files/unpack.h"
+#include "nm/files/unpack.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <locale.h>
-#include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
 

@@ -1,4 +1,4 @@
 #include "base/install.h"
-#include "files/unpack.h"
+#include "nm/files/unpack.h"
 
 MODULE_EXPORT const struct unpack_module unpack_module = {unpack_archive};

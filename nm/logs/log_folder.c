@@ -1,4 +1,4 @@
-#include "logs/log_folder.h"
+#include "nm/logs/log_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>

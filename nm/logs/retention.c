@@ -1,4 +1,4 @@
-#include "logs/retention.h"
+#include "nm/logs/retention.h"
 
 #include <fts.h>
 #include <sys/param.h>
@@ -7,7 +7,7 @@
 
 #include "base/files.h"
 #include "base/log.h"
-#include "logs/log_folder.h"
+#include "nm/logs/log_folder.h"
 
 enum {
     FIRST_DELAY_MS = 10 * 1000,

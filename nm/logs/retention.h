@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "node.h"
+#include "nm/node.h"
 
 /* The first pruning comes soon after the start. */
 struct retention *retention_new(const struct node *node);

@@ -1,4 +1,4 @@
-#include "logs/serve.h"
+#include "nm/logs/serve.h"
 
 #include <string.h>
 #include <sys/inotify.h>
@@ -6,10 +6,10 @@
 
 #include "base/files.h"
 #include "base/hash_table.h"
-#include "container/containers.h"
-#include "files/scratch.h"
 #include "http/client.h"
-#include "logs/log_folder.h"
+#include "nm/container/containers.h"
+#include "nm/files/scratch.h"
+#include "nm/logs/log_folder.h"
 #include "protocol/container.h"
 
 enum {

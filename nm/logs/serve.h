@@ -2,7 +2,7 @@
 #pragma once
 
 #include "http/server.h"
-#include "node.h"
+#include "nm/node.h"
 
 struct log_server *log_server_new(const struct node *node);
 /* Answers whoever still waits. Accepts NULL. */

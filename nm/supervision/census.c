@@ -1,4 +1,4 @@
-#include "supervision/census.h"
+#include "nm/supervision/census.h"
 
 #include <dirent.h>
 #include <signal.h>
@@ -6,7 +6,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "supervision/kernel_files.h"
+#include "nm/supervision/kernel_files.h"
 
 enum {
     MAX_ENVIRONMENT_BYTES = 16 << 20,

@@ -1,4 +1,4 @@
-#include "supervision/groups.h"
+#include "nm/supervision/groups.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/files.h"
-#include "supervision/kernel_files.h"
+#include "nm/supervision/kernel_files.h"
 
 enum {
     LONGEST_PAUSE_MS = 1024,

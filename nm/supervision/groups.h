@@ -2,7 +2,7 @@
  * libcgroup is no help here: it moves survivors to the parent group instead of killing them. */
 #pragma once
 
-#include "supervision/record.h"
+#include "nm/supervision/record.h"
 
 /* Sends SIGKILL to every process in them, and returns how many there were. */
 size_t groups_kill(const struct confinement *confinement);

@@ -1,4 +1,4 @@
-#include "supervision/handover.h"
+#include "nm/supervision/handover.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "supervision/kernel_files.h"
+#include "nm/supervision/kernel_files.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "supervision/plan.h"
+#include "nm/supervision/plan.h"
 
 #include <stdio.h>
 #include <string.h>

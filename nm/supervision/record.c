@@ -1,4 +1,4 @@
-#include "supervision/record.h"
+#include "nm/supervision/record.h"
 
 #include <fcntl.h>
 #include <stdio.h>

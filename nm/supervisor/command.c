@@ -1,4 +1,4 @@
-#include "supervisor/command.h"
+#include "nm/supervisor/command.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,8 +13,8 @@
 #include <sys/syscall.h>
 
 #include "base/text.h"
+#include "nm/supervision/kernel_files.h"
 #include "protocol/container.h"
-#include "supervision/kernel_files.h"
 
 /* Moving a process by pid takes a lock that waits for an RCU grace period, often 10 ms or more.
  * Being born in a v2 group does not, nor does a thread that moves itself in v1. */

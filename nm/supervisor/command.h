@@ -1,8 +1,8 @@
 /* command.h: starting a container's command inside its confinement. */
 #pragma once
 
-#include "supervision/plan.h"
-#include "supervision/record.h"
+#include "nm/supervision/plan.h"
+#include "nm/supervision/record.h"
 
 /* Returns the child's pid, or -1. A child that cannot run the command says why in `failure`,
  * which must be shared memory, and exits. */

@@ -14,11 +14,11 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "nm/supervision/groups.h"
+#include "nm/supervision/handover.h"
+#include "nm/supervisor/command.h"
+#include "nm/supervisor/watch.h"
 #include "protocol/container.h"
-#include "supervision/groups.h"
-#include "supervision/handover.h"
-#include "supervisor/command.h"
-#include "supervisor/watch.h"
 
 enum {
     LONGEST_KILL_PAUSE_MS = 1000,

@@ -1,4 +1,4 @@
-#include "supervisor/watch.h"
+#include "nm/supervisor/watch.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,8 +11,8 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "nm/supervision/kernel_files.h"
 #include "protocol/container.h"
-#include "supervision/kernel_files.h"
 
 enum {
     SHORTEST_INTERVAL_MS = 10,

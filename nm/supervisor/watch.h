@@ -2,8 +2,8 @@
  * killing, and this sees that it did. Without one, this measures the container's processes. */
 #pragma once
 
-#include "supervision/census.h"
-#include "supervision/record.h"
+#include "nm/supervision/census.h"
+#include "nm/supervision/record.h"
 
 struct watch {
     int alarm_fd;   /* call watch_check when it is readable; may be -1 */

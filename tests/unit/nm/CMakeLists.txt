@@ -1,0 +1,7 @@
+bobbin_unit_test(own_cgroup USES machine)
+bobbin_unit_test(supervision USES supervision)
+bobbin_unit_test(unpack USES unpack)
+foreach(name cache grants pins retention)
+  bobbin_unit_test(${name} USES nodemanager)
+endforeach()
+add_dependencies(cache_test curl-module)
