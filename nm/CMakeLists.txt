@@ -19,8 +19,7 @@ bobbin_library(nodemanager
           files/cache.c files/fetch.c files/scratch.c
           logs/log_folder.c logs/retention.c logs/serve.c
           node.c routes.c uplink.c
-  USES base conf machine loop auth http protocol transfer supervision PkgConfig::cgroup
-       PkgConfig::xxhash)
+  USES base conf machine loop auth http protocol transfer supervision PkgConfig::cgroup)
 
 bobbin_program(mr-nodemanager SOURCES main.c USES nodemanager)
 add_dependencies(mr-nodemanager mr-supervisor archive-module curl-module)

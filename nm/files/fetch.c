@@ -5,13 +5,12 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <xxhash.h>
 
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/install.h"
-#include "base/text.h"
 #include "nm/files/unpack.h"
+#include "protocol/digest.h"
 #include "transfer/transfer.h"
 
 enum {
@@ -22,7 +21,6 @@ enum {
 struct download {
     const struct fetch *fetch;
     int fd;
-    XXH3_state_t *hash;
     int64_t received;
     int64_t progress_ms; /* when bytes last came */
 };
@@ -43,7 +41,6 @@ static int store(void *arg, const void *data, size_t size, struct error *err)
                          fetch->file.size);
     if (fd_write_all(download->fd, data, size) < 0)
         return error_errno(err, "cannot write %s", fetch->path);
-    XXH3_128bits_update(download->hash, data, size);
     return check_wanted(fetch, err);
 }
 
@@ -69,26 +66,15 @@ static int receive(struct download *download, struct error *err)
 static int verify(const struct download *download, struct error *err)
 {
     const struct launch_file *file = &download->fetch->file;
-    XXH128_canonical_t digest;
-    XXH128_canonicalFromHash(&digest, XXH3_128bits_digest(download->hash));
-    AUTO_FREE char *found = text_hex(&digest, sizeof digest);
-    if (download->received == file->size && strcmp(found, file->digest) == 0)
+    struct digest found;
+    if (digest_file(download->fd, &found, err) < 0)
+        return -1;
+    if (download->received == file->size && strcmp(found.text, file->digest) == 0)
         return 0;
     return error_set(err, ERR_INVALID,
                      "the upload is damaged: %" PRId64 " bytes with digest %s came in place of "
                      "%" PRId64 " with %s",
-                     download->received, found, file->size, file->digest);
-}
-
-static int download_into(int fd, const struct fetch *fetch, struct error *err)
-{
-    struct download download = {fetch, fd, XXH3_createState(), 0, clock_steady_ms()};
-    if (!download.hash)
-        out_of_memory();
-    XXH3_128bits_reset(download.hash);
-    int result = receive(&download, err) < 0 ? -1 : verify(&download, err);
-    XXH3_freeState(download.hash);
-    return result;
+                     download->received, found.text, file->size, file->digest);
 }
 
 static int unpack(int fd, struct fetch *fetch, struct error *err)
@@ -109,7 +95,8 @@ int fetch_upload(struct fetch *fetch, struct error *err)
     AUTO_CLOSE int fd = open(fetch->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return error_errno(err, "cannot write %s", fetch->path);
-    if (download_into(fd, fetch, err) < 0)
+    struct download download = {fetch, fd, .progress_ms = clock_steady_ms()};
+    if (receive(&download, err) < 0 || verify(&download, err) < 0)
         return -1;
     if (fetch->file.archive)
         return unpack(fd, fetch, err);

@@ -6,12 +6,11 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <xxhash.h>
 
 #include "base/files.h"
 #include "base/log.h"
 #include "conf/site.h"
-#include "protocol/launch.h"
+#include "protocol/digest.h"
 
 struct scratch {
     const struct node *node;
@@ -160,7 +159,7 @@ void scratch_discard_app(struct scratch *scratch, struct app_id app)
 struct short_text short_name(const char *text)
 {
     struct short_text name;
-    snprintf(name.text, sizeof name.text, "%012" PRIx64, XXH3_64bits(text, strlen(text)) >> 16);
+    snprintf(name.text, sizeof name.text, "%.12s", digest_bytes(text, strlen(text)).text);
     return name;
 }
 

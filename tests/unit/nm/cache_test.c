@@ -1,12 +1,11 @@
 /* The cache, fetching from a server on the same loop that has one upload. */
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <xxhash.h>
 
-#include "base/text.h"
 #include "http/server.h"
 #include "nm/files/cache.h"
 #include "nm/files/scratch.h"
+#include "protocol/digest.h"
 #include "tests/unit/unit.h"
 
 #define CONTENTS "the upload"
@@ -43,11 +42,8 @@ static int set_up(void **state)
     if (enter_scratch_folder(state) < 0)
         return -1;
     write_text("upload", CONTENTS);
-    XXH128_canonical_t digest;
-    XXH128_canonicalFromHash(&digest, XXH3_128bits(CONTENTS, strlen(CONTENTS)));
-    AUTO_FREE char *hex = text_hex(&digest, sizeof digest);
     rig.file = (struct launch_file){.size = strlen(CONTENTS)};
-    memcpy(rig.file.digest, hex, DIGEST_DIGITS);
+    memcpy(rig.file.digest, digest_bytes(CONTENTS, strlen(CONTENTS)).text, DIGEST_DIGITS);
     rig.fetches = 0;
 
     rig.daemon = (struct daemon){conf_new(), loop_new(), *state};

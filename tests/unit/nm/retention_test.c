@@ -67,11 +67,12 @@ static void the_oldest_go_until_the_rest_fit(void **state)
 
 static void running_fresh_and_foreign_folders_stay(void **state)
 {
-    AUTO_CLOSE int running = write_logs(1, DAY);
+    int running = write_logs(1, DAY);
     close(write_logs(2, 0));
     assert_int_equal(mkdir("logs/notes", 0700), 0);
     backdate("logs/notes", DAY);
     logs_prune(&(struct pruning){"logs", 0, 0});
+    close(running);
     assert_true(is_kept(1));
     assert_true(is_kept(2));
     assert_int_equal(access("logs/notes", F_OK), 0);

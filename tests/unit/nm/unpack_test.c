@@ -51,10 +51,11 @@ static void pack(const char *name, const struct member *members)
 
 static int unpack(const char *name, struct error *err)
 {
+    static const atomic_bool is_cancelled;
     AUTO_CLOSE int fd = open(name, O_RDONLY);
     if (tree_remove("out", err) < 0)
         return -1;
-    return unpack_archive(&(struct unpacking){fd, "out", MAX_BYTES, &(atomic_bool){false}}, err);
+    return unpack_archive(&(struct unpacking){fd, "out", MAX_BYTES, &is_cancelled}, err);
 }
 
 static void expect_file(const char *path, const char *text, mode_t mode)
