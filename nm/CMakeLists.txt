@@ -15,7 +15,7 @@ bobbin_library(nodemanager
   SOURCES container/containers.c container/environment.c container/grants.c container/sandbox.c
           container/spawn.c
           enforce/cgroup_v1.c enforce/cgroup_v2.c enforce/enforcer.c enforce/libcgroup.c
-          enforce/pins.c
+          enforce/pins.c enforce/systemd.c
           files/cache.c files/fetch.c files/scratch.c
           logs/log_folder.c logs/retention.c logs/serve.c
           node.c routes.c uplink.c

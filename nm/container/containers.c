@@ -175,8 +175,7 @@ static void conclude(struct container *container)
     container->state = SWEEPING;
     container->outcome = container->stop_reason;
     outcome_set(&container->outcome, CONTAINER_ABORTED,
-                "lost: its supervisor on node %s was killed, or the machine restarted",
-                container->node->id);
+                "lost on node %s: its supervisor died or never started", container->node->id);
     workers_run(container->node->janitor, kill_strays, end, container);
 }
 

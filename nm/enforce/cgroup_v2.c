@@ -14,6 +14,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "nm/enforce/backend.h"
+#include "nm/enforce/systemd.h"
 #include "nm/supervision/groups.h"
 #include "nm/supervision/kernel_files.h"
 
@@ -53,23 +54,22 @@ static void move_everyone(const char *from, const char *to)
 }
 
 /* Where systemd runs, it alone decides where other processes go. */
-static int check_movable(const char *folder, struct error *err)
+static int leave_shared_group(const char *prefix, struct error *err)
 {
-    AUTO_FREE char *members = kernel_read(folder, MEMBERS);
-    AUTO_FREE char *only_us = xformat("%d\n", getpid());
-    if (!members || !*members || strcmp(members, only_us) == 0 ||
-        access("/run/systemd/system", F_OK) < 0)
+    AUTO(own_cgroup) *own = own_cgroup_find(CGROUP_V2);
+    if (!own || !systemd_is_running())
         return 0;
-    return error_set(err, ERR_CONFLICT,
-                     "other processes share the cgroup %s; start the node in one of its own, "
-                     "as `systemd-run --scope -p Delegate=yes` does",
-                     folder);
+    AUTO_FREE char *members = kernel_read(own->folder, MEMBERS);
+    AUTO_FREE char *only_us = xformat("%d\n", getpid());
+    if (members && strcmp(members, only_us) == 0 && access(own->folder, W_OK) == 0)
+        return 0;
+    if (systemd_enter_scope(prefix, err) < 0)
+        return error_wrap(err, "%s is not the node's own", own->folder);
+    return 0;
 }
 
 static int step_into_leaf(struct hierarchy *hierarchy, const char *folder, struct error *err)
 {
-    if (check_movable(folder, err) < 0)
-        return -1;
     hierarchy->leaf = xformat("%s" LEAF, folder);
     hierarchy->leaf_lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (flock(hierarchy->leaf_lock, LOCK_SH) < 0 ||
@@ -81,6 +81,8 @@ static int step_into_leaf(struct hierarchy *hierarchy, const char *folder, struc
 
 static int open_v2(struct hierarchy *hierarchy, struct error *err)
 {
+    if (leave_shared_group(hierarchy->prefix, err) < 0)
+        return -1;
     AUTO(own_cgroup) *own = own_cgroup_find(CGROUP_V2);
     if (!own)
         return error_set(err, ERR_NOT_FOUND, "no cgroups are mounted");
