@@ -10,6 +10,7 @@
 #endif
 
 #define MR_INLINE_ static inline __attribute__((always_inline, unused))
+#define MR_RARELY_(condition) __builtin_expect(!!(condition), 0)
 
 typedef struct mr_task mr_task;
 typedef struct mr_values mr_values;
@@ -17,7 +18,7 @@ typedef struct mr_plan mr_plan;
 
 struct mr_engine_ {
     void (*failure)(const char *format, ...) __attribute__((format(printf, 1, 2)));
-    void (*wrong_type)(const char *function, const char *wanted, mr_value value);
+    void (*wrong_type)(const char *function, const char *wanted, unsigned type);
     int (*compare)(mr_value a, mr_value b);
     mr_value (*keep)(mr_copy *copy, mr_value value);
     mr_value (*append)(mr_copy *copy, mr_value more);
@@ -88,9 +89,9 @@ MR_INLINE_ struct mr_short_key_ mr_short_key_(const char *data, size_t size)
 
 MR_INLINE_ uint32_t mr_short_hash_(const struct mr_index_ *index, struct mr_short_key_ key)
 {
-    uint64_t a = key.words[0] ^ index->secret[0], b = key.words[1] ^ index->secret[1];
-    uint64_t folded = (uint64_t)(__extension__(unsigned __int128) a * b >> 64) ^ a * b;
-    return (uint32_t)(folded * 0x9e3779b97f4a7c15 >> 32);
+    __extension__ unsigned __int128 product = key.words[0] ^ index->secret[0];
+    product *= key.words[1] ^ index->secret[1];
+    return (uint32_t)(product >> 64) ^ (uint32_t)product;
 }
 
 struct mr_task_calls_ {
@@ -112,9 +113,7 @@ struct mr_task {
 };
 
 struct mr_values {
-    const mr_value *last_; /* of those at hand */
-    size_t left_;
-    size_t spread_;                     /* all ones, or 0 if that one value repeats */
+    const mr_value *next_, *end_;       /* of those at hand */
     bool (*refill_)(mr_values *values); /* NULL if these are the last */
     mr_value (*key_)(mr_values *values);
 };

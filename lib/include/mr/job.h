@@ -61,10 +61,10 @@ struct mr_job {
 MR_INLINE_ void mr_emit(mr_task *task, mr_value key, mr_value value)
 {
     struct mr_slot_ *slot = task->slot_;
-    bool fits = !mr_is_string_(key) || (key.padded_ && key.size <= sizeof slot->key);
-    if (__builtin_expect(!fits || slot == task->slots_end_ ||
-                             ((uint32_t)key.type << 16 | value.type) != task->slot_types_,
-                         0)) {
+    if (MR_RARELY_(slot == task->slots_end_) ||
+        MR_RARELY_(((uint32_t)key.type << 16 | value.type) != task->slot_types_) ||
+        (mr_is_string_(key) &&
+         (MR_RARELY_(!key.padded_) || MR_RARELY_(key.size > sizeof slot->key)))) {
         task->emit_(task, key, value);
         return;
     }
@@ -90,10 +90,9 @@ MR_INLINE_ void mr_emit_to(mr_task *task, const char *name, mr_value key, mr_val
 /* Gives the next of a key's values, in order; false after the last. */
 MR_INLINE_ bool mr_next(mr_values *values, mr_value *value)
 {
-    if (values->left_ == 0 && !(values->refill_ && values->refill_(values)))
+    if (MR_RARELY_(values->next_ == values->end_) && !(values->refill_ && values->refill_(values)))
         return false;
-    values->left_--;
-    *value = values->last_[-(ptrdiff_t)(values->left_ & values->spread_)];
+    *value = *values->next_++;
     return true;
 }
 

@@ -4,35 +4,6 @@
 
 #include "value.h"
 
-/* Define MR_PORTABLE to scan without vector instructions. */
-#if defined(__SSE2__) && !defined(MR_PORTABLE)
-#include <emmintrin.h>
-
-/* A bit for each of 16 bytes that is a space or a control character. */
-MR_INLINE_ uint32_t mr_blanks_(const char *data)
-{
-    __m128i bytes = _mm_loadu_si128((const __m128i *)data);
-    __m128i lowered = _mm_min_epu8(bytes, _mm_set1_epi8(' '));
-    return (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(lowered, bytes));
-}
-#else
-MR_INLINE_ uint32_t mr_blanks_(const char *data)
-{
-    const uint64_t ones = 0x0101010101010101, tops = 0x80 * ones;
-    uint32_t blanks = 0;
-    for (int half = 0; half < 16; half += 8) {
-        uint64_t bytes;
-        memcpy(&bytes, data + half, sizeof bytes);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-        bytes = __builtin_bswap64(bytes);
-#endif
-        uint64_t low = ~(((bytes | tops) - (' ' + 1) * ones) | bytes) & tops;
-        blanks |= (uint32_t)((low >> 7) * 0x0102040810204080 >> 56) << half;
-    }
-    return blanks;
-}
-#endif
-
 MR_INLINE_ bool mr_is_space_(char c)
 {
     return c == ' ' || (c >= '\t' && c <= '\r');
@@ -40,9 +11,10 @@ MR_INLINE_ bool mr_is_space_(char c)
 
 MR_INLINE_ mr_value mr_piece_(mr_value text, size_t start, size_t size)
 {
-    text.data += start;
-    text.size = (uint32_t)size;
-    return text;
+    return (mr_value){.data = text.data + start,
+                      .size = (uint32_t)size,
+                      .type = text.type,
+                      .padded_ = text.padded_ ? MR_PADDED_ : 0};
 }
 
 /* Up to `size` bytes from `start`; fewer, or none, where the text ends sooner. */
@@ -53,31 +25,77 @@ MR_INLINE_ mr_value mr_slice(mr_value text, size_t start, size_t size)
     return mr_piece_(text, start, size < text.size - start ? size : text.size - start);
 }
 
+MR_INLINE_ bool mr_next_word_bytewise_(mr_value *rest, mr_value *word)
+{
+    size_t start = 0;
+    while (start < rest->size && mr_is_space_(rest->data[start]))
+        start++;
+    size_t end = start;
+    while (end < rest->size && !mr_is_space_(rest->data[end]))
+        end++;
+    *word = mr_piece_(*rest, start, end - start);
+    *rest = mr_piece_(*rest, end, rest->size - end);
+    return end > start;
+}
+
+/* The words that mr_next_word has found ahead of the `rest` that it last returned. Searching
+ * afresh for each would make every word wait for the one before. */
+struct mr_words_ {
+    const char *rest;
+    const char *base;
+    uint64_t edges; /* of the 64 bytes from `base`, the first of each word and the one after it */
+};
+
+MR_INLINE_ uint64_t mr_word_edges_(const char *data, size_t size)
+{
+    uint64_t spaces = mr_scan_spaces_(data) | mr_scan_spaces_(data + 16) << 16 |
+                      mr_scan_spaces_(data + 32) << 32 | mr_scan_spaces_(data + 48) << 48;
+    spaces |= -(uint64_t)(size < 64) << size % 64;
+    return spaces ^ (spaces << 1 | 1);
+}
+
 /* Takes the next word off `rest`; false if there is none. ASCII white space divides words. */
 MR_INLINE_ bool mr_next_word(mr_value *rest, mr_value *word)
 {
+    static _Thread_local struct mr_words_ ahead __attribute__((tls_model("initial-exec")));
     mr_require_(mr_is_string_(*rest), "mr_next_word", "text", *rest);
-    size_t start = 0, end = 0;
-    if (rest->padded_) {
-        end = (unsigned)__builtin_ctz(mr_blanks_(rest->data) | 1u << 16);
-        if (__builtin_expect(end < rest->size && end > 0 && rest->data[end] == ' ', 1)) {
-            *word = mr_piece_(*rest, 0, end);
-            *rest = mr_piece_(*rest, end + 1, rest->size - end - 1);
-            return true;
-        }
-        end = end < rest->size ? end : rest->size;
+    uint64_t starts = ahead.edges, ends = starts & (starts - 1);
+    if (MR_RARELY_(rest->padded_ != MR_SCANNED_) || MR_RARELY_(rest->data != ahead.rest) ||
+        MR_RARELY_(!ends)) {
+        if (rest->size == 0 || !rest->padded_)
+            return mr_next_word_bytewise_(rest, word);
+        starts = mr_word_edges_(rest->data, rest->size);
+        ends = starts & (starts - 1);
+        if (!ends)
+            return mr_next_word_bytewise_(rest, word);
+        ahead.base = rest->data;
     }
-    if (end == 0) {
-        while (start < rest->size && mr_is_space_(rest->data[start]))
-            start++;
-        end = start;
+    const char *start = ahead.base + (unsigned)__builtin_ctzll(starts);
+    const char *end = ahead.base + (unsigned)__builtin_ctzll(ends);
+    ahead.edges = ends & (ends - 1);
+    ahead.rest = end;
+    *word = (mr_value){
+        .data = start, .size = (uint32_t)(end - start), .type = rest->type, .padded_ = MR_PADDED_};
+    *rest = (mr_value){.data = end,
+                       .size = rest->size - (uint32_t)(end - rest->data),
+                       .type = rest->type,
+                       .padded_ = MR_SCANNED_};
+    return true;
+}
+
+/* Where `byte` first stands, or the size of the text. */
+MR_INLINE_ size_t mr_find_(mr_value text, char byte)
+{
+    if (text.padded_) {
+        uint64_t found = mr_scan_for_(text.data, byte) | mr_scan_for_(text.data + 16, byte) << 16 |
+                         mr_scan_for_(text.data + 32, byte) << 32;
+        size_t first = (unsigned)__builtin_ctzll(found | UINT64_C(1) << 48);
+        first = first < text.size ? first : text.size;
+        if (first < 48)
+            return first;
     }
-    while (end < rest->size && !mr_is_space_(rest->data[end]))
-        end++;
-    size_t next = end + (end < rest->size);
-    *word = mr_piece_(*rest, start, end - start);
-    *rest = mr_piece_(*rest, next, rest->size - next);
-    return end > start;
+    const char *found = (const char *)memchr(text.data, byte, text.size);
+    return found ? (size_t)(found - text.data) : text.size;
 }
 
 /* Takes what stands before the next `separator` off `rest`. Fields may be empty. The last one
@@ -89,10 +107,10 @@ MR_INLINE_ bool mr_next_field(mr_value *rest, char separator, mr_value *field)
         return false;
     }
     mr_require_(mr_is_string_(*rest), "mr_next_field", "text", *rest);
-    const char *found = (const char *)memchr(rest->data, separator, rest->size);
-    size_t size = found ? (size_t)(found - rest->data) : rest->size;
-    *field = mr_piece_(*rest, 0, size);
-    *rest = found ? mr_piece_(*rest, size + 1, rest->size - size - 1) : mr_null();
+    size_t size = mr_find_(*rest, separator);
+    mr_value text = *rest;
+    *field = mr_piece_(text, 0, size);
+    *rest = size < text.size ? mr_piece_(text, size + 1, text.size - size - 1) : mr_null();
     return true;
 }
 

@@ -45,8 +45,13 @@ typedef struct mr_value {
     };
     uint32_t size; /* in bytes, or a tuple's number of fields */
     uint16_t type;
-    uint16_t padded_; /* 64 bytes past the end may be read */
+    uint16_t padded_; /* 0, or one of the below */
 } mr_value;
+
+enum {
+    MR_PADDED_ = 1, /* 64 bytes past the end may be read */
+    MR_SCANNED_,    /* that, and mr_next_word has looked ahead in it */
+};
 
 /* Memory for a copy of a value. Start it zeroed, and end it with mr_drop. */
 typedef struct mr_copy {
@@ -56,14 +61,15 @@ typedef struct mr_copy {
 } mr_copy;
 
 #include "abi.h"
+#include "scan.h"
 
 /* Ends the attempt, or the driver, with a message as printf would format it. */
 #define mr_fail(...) (mr_library_.engine->failure(__VA_ARGS__), __builtin_unreachable())
 
 MR_INLINE_ void mr_require_(bool holds, const char *function, const char *wanted, mr_value value)
 {
-    if (__builtin_expect(!holds, 0)) {
-        mr_library_.engine->wrong_type(function, wanted, value);
+    if (MR_RARELY_(!holds)) {
+        mr_library_.engine->wrong_type(function, wanted, value.type);
         __builtin_unreachable();
     }
 }
@@ -71,6 +77,18 @@ MR_INLINE_ void mr_require_(bool holds, const char *function, const char *wanted
 MR_INLINE_ bool mr_is_string_(mr_value value)
 {
     return value.type == MR_TEXT || value.type == MR_BYTES;
+}
+
+/* Left to itself, a compiler writes the three small members one by one, and then stalls on
+ * reading them back as one word. */
+MR_INLINE_ mr_value mr_make_(int64_t first, size_t size, uint64_t type, uint64_t padded)
+{
+    uint64_t words[2] = {(uint64_t)first, (uint32_t)size | type << 32 | padded << 48};
+    if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+        words[1] = (uint64_t)size << 32 | type << 16 | padded;
+    mr_value value;
+    memcpy(&value, words, sizeof value);
+    return value;
 }
 
 /* Making values. None of these copies. */
@@ -143,8 +161,9 @@ MR_INLINE_ double mr_as_double(mr_value value)
 /* Counted from 0. */
 MR_INLINE_ mr_value mr_field(mr_value tuple, unsigned index)
 {
-    mr_require_(tuple.type == MR_FIELDS && index < tuple.size, "mr_field",
-                "a tuple that has that field", tuple);
+    mr_require_(tuple.type == MR_FIELDS, "mr_field", "a tuple", tuple);
+    if (index >= tuple.size)
+        mr_fail("mr_field: a tuple of %u has no field %u; they count from 0", tuple.size, index);
     return tuple.fields_[index];
 }
 
@@ -156,16 +175,23 @@ MR_INLINE_ int mr_compare(mr_value a, mr_value b)
 
 MR_INLINE_ bool mr_equal(mr_value a, mr_value b)
 {
-    if (mr_is_string_(a) && a.type == b.type)
-        return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
-    return mr_compare(a, b) == 0;
+    if (!mr_is_string_(a) || a.type != b.type)
+        return mr_compare(a, b) == 0;
+    if (a.padded_ && b.padded_)
+        return (a.size == b.size) &
+               (mr_common_prefix_(a.data, b.data, a.size < b.size ? a.size : b.size) == a.size);
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
 }
 
 /* Copying values. The result, also in copy->value, lives until the copy is changed or dropped. */
 
 MR_INLINE_ mr_value mr_keep(mr_copy *copy, mr_value value)
 {
-    return mr_library_.engine->keep(copy, value);
+    bool is_own = (uintptr_t)value.data - (uintptr_t)copy->memory_ < copy->capacity_;
+    if (!mr_is_string_(value) || !value.padded_ || value.size >= copy->capacity_ || is_own)
+        return mr_library_.engine->keep(copy, value);
+    mr_copy_padded_(copy->memory_, value.data, value.size);
+    return copy->value = mr_make_((intptr_t)copy->memory_, value.size, value.type, MR_PADDED_);
 }
 
 /* Adds to the text or bytes in `copy`. */

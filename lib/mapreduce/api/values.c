@@ -20,13 +20,9 @@ void escape_wrong_emit(const char *who, const char *what, mr_type declared, mr_v
     escape();
 }
 
-static void wrong_type(const char *function, const char *wanted, mr_value value)
+static void wrong_type(const char *function, const char *wanted, unsigned type)
 {
-    char *found = type_describe_value(value);
-    error_format(escape_error(), ERR_INVALID, "%s needs %s, but was given %s", function, wanted,
-                 found);
-    free(found);
-    escape();
+    escape_misuse("%s needs %s, but was given %s", function, wanted, type_kind_name(type));
 }
 
 static int compare_numbers(uint64_t a, uint64_t b)
@@ -62,7 +58,7 @@ static mr_value copy_into(char *memory, mr_value value)
 {
     if (mr_is_string_(value)) {
         value.data = memmove(memory, value.data, value.size);
-        value.padded_ = true;
+        value.padded_ = MR_PADDED_;
     } else if (value.type == MR_FIELDS) {
         mr_value *fields = (mr_value *)memory;
         memory += value.size * sizeof *fields;
@@ -97,7 +93,7 @@ static mr_value append(mr_copy *copy, mr_value more)
     if (!copy->memory_)
         return keep(copy, more);
     if (!mr_is_string_(copy->value))
-        wrong_type("mr_append", "a copy of text", copy->value);
+        wrong_type("mr_append", "a copy of text", copy->value.type);
     size_t size = (size_t)copy->value.size + more.size;
     if (size > INT32_MAX)
         escape_misuse("mr_append would make %zu bytes, which is over the limit of 2 GiB", size);

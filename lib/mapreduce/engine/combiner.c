@@ -2,7 +2,6 @@
 
 enum {
     SLOTS = 256,
-    LOOK_AHEAD = 32,
     QUEUE_RECORDS = 64,
     QUEUE_BYTES = 64 * KIB,
 };
@@ -22,7 +21,7 @@ struct combiner {
     struct queued queue[QUEUE_RECORDS];
     size_t queue_length;
     struct buffer queued_bytes;
-    struct mr_slot_ slots[SLOTS + LOOK_AHEAD];
+    struct mr_slot_ slots[SLOTS];
 };
 
 struct combiner *combiner_new(struct context *context, mr_task *mapper, struct record_sink sink)
@@ -67,33 +66,36 @@ static void begin_batch(struct combiner *combiner, size_t count)
 
 static bool is_repeat(const struct key_entry *entry, const struct mr_slot_ *slot)
 {
-    uint64_t difference = (load_word(entry->key) ^ slot->key.words[0]) |
-                          (load_word(entry->key + 8) ^ slot->key.words[1]) |
-                          (entry->key_size ^ slot->key_size) |
-                          (uint64_t)(entry->value ^ slot->value);
-    return (difference == 0) & (entry->repeats > 0);
+    return key_entry_has_short(entry, slot->key, slot->key_size) &&
+           LIKELY(entry->value == slot->value) && LIKELY(entry->repeats > 0);
 }
 
 /* Counts the records that only repeat their entry's value. Lists the others, and returns how
  * many they are. */
 __attribute__((noinline)) static size_t count_repeats(const struct key_table *shared,
                                                       const struct mr_slot_ *slots, size_t count,
-                                                      const struct mr_slot_ **others)
+                                                      const struct mr_slot_ **others,
+                                                      size_t *key_bytes)
 {
+    /* A copy, which the compiler can keep in registers. */
     const struct key_table table = {
         .index = shared->index, .arena = shared->arena, .place_mask = shared->place_mask};
-    struct key_entry *guesses[SLOTS + LOOK_AHEAD];
-    for (size_t i = 0; i < LOOK_AHEAD; i++)
-        __builtin_prefetch(guesses[i] = key_table_guess(&table, slots[i].hash), 1);
-    size_t other_count = 0;
+    struct key_entry *guesses[SLOTS];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(guesses[i] = key_table_first_guess(&table, slots[i].hash), 1);
+    size_t other_count = 0, bytes = 0;
+#pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
-        size_t ahead = i + LOOK_AHEAD;
-        __builtin_prefetch(guesses[ahead] = key_table_guess(&table, slots[ahead].hash), 1);
-        if (LIKELY(is_repeat(guesses[i], &slots[i])))
+        bytes += slots[i].key_size;
+        if (is_repeat(guesses[i], &slots[i])) {
             guesses[i]->repeats++;
-        else
+        } else {
+            __builtin_prefetch(key_table_guess(&table, slots[i].hash), 1);
             others[other_count++] = &slots[i];
+        }
     }
+    *key_bytes = bytes;
     return other_count;
 }
 
@@ -105,8 +107,8 @@ static void add_others(struct combiner *combiner, const struct mr_slot_ **others
     size_t left = 0;
     for (size_t i = 0; i < count; i++) {
         const struct mr_slot_ *slot = others[i];
-        struct slice key = {(const char *)&slot->key, slot->key_size};
-        struct key_entry *entry = key_table_enter(&combiner->table, key, slot->hash);
+        struct key_entry *entry =
+            key_table_enter_short(&combiner->table, slot->key, slot->key_size, slot->hash);
         if (!key_entry_repeat(entry, slot->value)) {
             __builtin_prefetch(entry->repeats ? NULL : entry->list, 1);
             entries[left] = entry;
@@ -123,14 +125,12 @@ static void flush_slots(struct combiner *combiner)
     size_t count = (size_t)(combiner->mapper->slot_ - slots);
     combiner->mapper->slot_ = combiner->slots;
     begin_batch(combiner, count);
-    add_others(combiner, others, count_repeats(&combiner->table, slots, count, others));
+    size_t key_bytes;
+    add_others(combiner, others, count_repeats(&combiner->table, slots, count, others, &key_bytes));
 
-    size_t bytes = count * sizeof slots->value;
-    for (size_t i = 0; i < count; i++)
-        bytes += slots[i].key_size;
     int64_t *counters = combiner->context->status->counters;
     counters[MAP_OUTPUT_RECORDS] += (int64_t)count;
-    counters[MAP_OUTPUT_BYTES] += (int64_t)bytes;
+    counters[MAP_OUTPUT_BYTES] += (int64_t)(key_bytes + count * sizeof slots->value);
 }
 
 static void flush_queue(struct combiner *combiner)

@@ -7,6 +7,7 @@ enum {
     MIN_BATCH = 4, /* fewer values are not worth a call, unless they are large */
     FIRST_LIST_BYTES = 64,
     FEW_NUMBERS = 32,
+    COPIES = 128,
 };
 
 /* An item is a number's rank, or a size and then an encoding. */
@@ -27,6 +28,9 @@ struct fold {
     char number_key[2 * PADDING];
     mr_value key;
     struct decoder key_decoder;
+    mr_values given;
+    mr_value copies[COPIES]; /* of a number that repeats */
+    size_t copy_count, repeats_left;
     struct buffer sorted, values, fields;
     struct buffer results; /* items */
     size_t result_count;
@@ -82,7 +86,7 @@ static struct slice take_string_item(const char **items)
     return value;
 }
 
-static void check_emit(struct fold *fold, mr_value key, mr_value value)
+static ALWAYS_INLINE void check_emit(struct fold *fold, mr_value key, mr_value value)
 {
     if (!type_accepts(fold->key_type, key))
         escape_wrong_emit("combiner", "key", fold->key_type, key);
@@ -93,7 +97,7 @@ static void check_emit(struct fold *fold, mr_value key, mr_value value)
         escape_misuse("the combiner emitted another key than the one it was given");
 }
 
-static struct slice encode_value(struct fold *fold, mr_value value)
+static ALWAYS_INLINE struct slice encode_value(struct fold *fold, mr_value value)
 {
     struct slice encoded = encode(fold->value_type, value, &fold->scratch);
     context_check_record(fold->task.context, fold->encoded_key.size + encoded.size);
@@ -174,45 +178,64 @@ static void read_strings(struct fold *fold, const struct value_list *list, mr_va
         values[i] = decode(fold->value_type, sorted[i], fields + i * width, (char *)sorted[i].data);
 }
 
-struct fold_values {
-    mr_values api;
-    mr_value key;
-};
-
 static mr_value current_key(mr_values *values)
 {
-    return CONTAINER_OF(values, struct fold_values, api)->key;
+    return CONTAINER_OF(values, struct fold, given)->key;
 }
 
-static void read_key(struct fold *fold, const struct key_entry *entry)
+static bool offer_repeats(mr_values *values)
+{
+    struct fold *fold = CONTAINER_OF(values, struct fold, given);
+    size_t count = MIN(fold->repeats_left, COPIES);
+    fold->repeats_left -= count;
+    *values = (mr_values){fold->copies, fold->copies + count,
+                          fold->repeats_left ? offer_repeats : NULL, current_key};
+    return true;
+}
+
+static inline void offer_number(struct fold *fold, int64_t number, size_t repeats)
+{
+    size_t needed = MIN(repeats, COPIES);
+    if (fold->copies->integer_ != number || fold->copy_count < needed) {
+        for (fold->copy_count = 0; fold->copy_count < needed; fold->copy_count++)
+            fold->copies[fold->copy_count] =
+                (mr_value){.integer_ = number, .type = fold->value_type & FIELD_KIND};
+    }
+    fold->repeats_left = repeats;
+    offer_repeats(&fold->given);
+}
+
+__attribute__((noinline)) static void offer_list(struct fold *fold, struct value_list *list)
+{
+    mr_value *values = (void *)buffer_reserve(&fold->values, list->count * sizeof *values);
+    if (type_is_fixed(fold->value_type))
+        read_numbers(fold, list, values);
+    else
+        read_strings(fold, list, values);
+    fold->given = (mr_values){values, values + list->count, NULL, current_key};
+}
+
+static ALWAYS_INLINE void read_key(struct fold *fold, const struct key_entry *entry)
 {
     struct slice key = {entry->key, entry->key_size};
-    if (type_is_fixed(fold->key_type))
-        key = (struct slice){
-            fold->number_key,
-            fixed_encode(fold->key_type, (int64_t)load_word(entry->key), fold->number_key)};
+    if (type_is_fixed(fold->key_type)) {
+        key.size = fixed_encode(fold->key_type, (int64_t)load_word(entry->key), fold->number_key);
+        key.data = fold->number_key;
+    }
     fold->encoded_key = key;
-    fold->key = decoder_read(&fold->key_decoder, fold->key_type, key);
     status_at_key(fold->task.context->status, key);
+    fold->key = decoder_read(&fold->key_decoder, fold->key_type, key);
 }
 
 /* Uses the entry's values up. */
-static void call_combiner(struct fold *fold, struct key_entry *entry)
+static ALWAYS_INLINE void call_combiner(struct fold *fold, struct key_entry *entry)
 {
     read_key(fold, entry);
-    mr_value repeated = {.integer_ = entry->value, .type = fold->value_type & FIELD_KIND};
-    struct fold_values given = {{&repeated, entry->repeats, .key_ = current_key}, fold->key};
-    if (entry->repeats == 0) {
-        struct value_list *list = entry->list;
-        mr_value *values = (void *)buffer_reserve(&fold->values, list->count * sizeof *values);
-        if (type_is_fixed(fold->value_type))
-            read_numbers(fold, list, values);
-        else
-            read_strings(fold, list, values);
-        given.api = (mr_values){values + list->count - 1, list->count, .spread_ = SIZE_MAX,
-                                .key_ = current_key};
-    }
-    fold->task.context->job.combine(&fold->task.api, fold->key, &given.api);
+    if (entry->repeats)
+        offer_number(fold, entry->value, entry->repeats);
+    else
+        offer_list(fold, entry->list);
+    fold->task.context->job.combine(&fold->task.api, fold->key, &fold->given);
 }
 
 static void pass_on_results(struct fold *fold)

@@ -19,12 +19,13 @@ struct groups {
     struct merge *merge;
     enum grouping grouping;
 
-    struct buffer encoded_key; /* the group's first, copied because its block may go */
-    size_t prefix_size;        /* of its leading fields */
+    struct slice encoded_key; /* the group's first */
+    struct buffer key_copy;   /* for a group that may outlast its block */
+    size_t prefix_size;       /* of its leading fields */
     mr_value key;
     struct decoder key_decoder, other_decoder;
 
-    size_t first, next, count; /* of `records`: `values` are those from first to next */
+    size_t first, next, count; /* of `records`: those from first to next have been offered */
     struct record records[BATCH_RECORDS];
     mr_value values[BATCH_RECORDS];
     mr_value fields[BATCH_RECORDS][MR_MAX_FIELDS];
@@ -33,11 +34,11 @@ struct groups {
 static mr_value current_key(mr_values *values)
 {
     struct groups *groups = CONTAINER_OF(values, struct groups, api);
-    size_t given = groups->next - groups->first - values->left_;
-    if (given == 0 || groups->grouping == BY_WHOLE_KEY)
+    size_t given = (size_t)(values->next_ - groups->values);
+    if (given == groups->first || groups->grouping == BY_WHOLE_KEY)
         return groups->key;
     return decoder_read(&groups->other_decoder, groups->context->job.key,
-                        record_key(groups->records[groups->first + given - 1]));
+                        record_key(groups->records[given - 1]));
 }
 
 static enum grouping grouping_of(const struct mr_job *job)
@@ -51,7 +52,7 @@ struct groups *groups_new(struct context *context, struct merge *merge)
 {
     struct groups *groups = xmalloc(sizeof *groups);
     memset(groups, 0, offsetof(struct groups, records));
-    groups->api = (mr_values){.spread_ = SIZE_MAX, .key_ = current_key};
+    groups->api = (mr_values){.key_ = current_key};
     groups->context = context;
     groups->merge = merge;
     groups->grouping = grouping_of(&context->job);
@@ -60,7 +61,7 @@ struct groups *groups_new(struct context *context, struct merge *merge)
 
 void groups_free(struct groups *groups)
 {
-    buffer_clear(&groups->encoded_key);
+    buffer_clear(&groups->key_copy);
     buffer_clear(&groups->key_decoder.scratch);
     buffer_clear(&groups->other_decoder.scratch);
     free(groups);
@@ -72,6 +73,11 @@ static bool read_batch(struct groups *groups)
     ssize_t count = merge_next(groups->merge, groups->records, BATCH_RECORDS, escape_error());
     if (count < 0)
         escape();
+    mr_type type = groups->context->job.value;
+    for (ssize_t i = 0; i < count; i++) {
+        struct slice value = record_value(groups->records[i]);
+        groups->values[i] = decode(type, value, groups->fields[i], (char *)value.data);
+    }
     groups->next = 0;
     groups->count = (size_t)count;
     status->counters[REDUCE_INPUT_RECORDS] += count;
@@ -92,32 +98,28 @@ static bool job_groups(struct groups *groups, struct slice encoded)
                            : job->compare(groups->key, key) == 0;
 }
 
-static bool belongs(struct groups *groups, struct slice key)
+static inline bool belongs(struct groups *groups, struct slice key)
 {
     if (groups->grouping == BY_JOB)
         return job_groups(groups, key);
-    size_t size = groups->prefix_size;
-    return (groups->grouping == BY_WHOLE_KEY ? key.size == size : key.size >= size) &&
-           padded_common_prefix(key.data, groups->encoded_key.data, size) == size;
+    if (groups->grouping == BY_LEADING_FIELDS)
+        key.size = MIN(key.size, groups->prefix_size);
+    return padded_equal(key, (struct slice){groups->encoded_key.data, groups->prefix_size});
 }
 
+static bool refill(mr_values *values);
+
 /* Offers the batch's records that belong to the group, of which `known` are known to. */
-static void offer_values(struct groups *groups, size_t known)
+static ALWAYS_INLINE void offer_values(struct groups *groups, size_t known)
 {
-    mr_type type = groups->context->job.value;
-    const struct record *records = groups->records + groups->next;
-    size_t available = groups->count - groups->next, count = 0;
-    for (; count < available && (count < known || belongs(groups, record_key(records[count])));
-         count++) {
-        struct slice value = record_value(records[count]);
-        groups->values[count] = decode(type, value, groups->fields[count], (char *)value.data);
-    }
+    size_t end = groups->next + known;
+    while (end < groups->count && belongs(groups, record_key(groups->records[end])))
+        end++;
     groups->first = groups->next;
-    groups->next += count;
-    groups->api.last_ = groups->values + MAX(count, 1) - 1;
-    groups->api.left_ = count;
-    if (count < available || count == 0)
-        groups->api.refill_ = NULL;
+    groups->next = end;
+    groups->api.next_ = groups->values + groups->first;
+    groups->api.end_ = groups->values + end;
+    groups->api.refill_ = end == groups->count && end > 0 ? refill : NULL;
 }
 
 static bool refill(mr_values *values)
@@ -125,27 +127,37 @@ static bool refill(mr_values *values)
     struct groups *groups = CONTAINER_OF(values, struct groups, api);
     read_batch(groups);
     offer_values(groups, 0);
-    return values->left_ > 0;
+    return values->next_ < values->end_;
 }
 
-mr_values *groups_next(struct groups *groups, mr_value *key)
+static void keep_key(struct groups *groups)
+{
+    struct slice *key = &groups->encoded_key;
+    key->data = memcpy(buffer_reserve(&groups->key_copy, key->size), key->data, key->size);
+    groups->key = decoder_read(&groups->key_decoder, groups->context->job.key, *key);
+}
+
+static inline bool start_group(struct groups *groups)
 {
     struct context *context = groups->context;
     while (groups->api.refill_)
         refill(&groups->api);
     if (!has_record(groups))
-        return NULL;
+        return false;
 
-    struct slice first = record_key(groups->records[groups->next]);
-    status_at_key(context->status, first);
+    struct slice key = groups->encoded_key = record_key(groups->records[groups->next]);
+    status_at_key(context->status, key);
     context->status->counters[REDUCE_INPUT_GROUPS]++;
-    char *copy = buffer_reserve(&groups->encoded_key, first.size);
-    padded_copy(copy, first.data, first.size);
-    first.data = copy;
-    groups->prefix_size = group_prefix(&context->job, first).size;
-    *key = groups->key = decoder_read(&groups->key_decoder, context->job.key, first);
-
-    groups->api.refill_ = refill;
+    groups->prefix_size = group_prefix(&context->job, key).size;
+    groups->key = decoder_read(&groups->key_decoder, context->job.key, key);
     offer_values(groups, 1);
-    return &groups->api;
+    if (groups->api.refill_)
+        keep_key(groups);
+    return true;
+}
+
+void groups_reduce(struct groups *groups, mr_reduce_fn *reduce, mr_task *task)
+{
+    while (start_group(groups))
+        reduce(task, groups->key, &groups->api);
 }

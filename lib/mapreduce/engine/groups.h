@@ -10,5 +10,5 @@ struct groups;
 struct groups *groups_new(struct context *context, struct merge *merge);
 void groups_free(struct groups *groups);
 
-/* Passes over what is left of the last group. NULL if there is no other. */
-mr_values *groups_next(struct groups *groups, mr_value *key);
+/* Calls `reduce` for each group, and passes over the values that it leaves unread. */
+void groups_reduce(struct groups *groups, mr_reduce_fn *reduce, mr_task *task);

@@ -8,12 +8,8 @@
 enum {
     FIRST_CELLS = 1024,
     GROWTH = 4,
-    STAND_IN_BYTES = sizeof(struct key_entry) + SHORT_KEY, /* what an empty cell leads to */
     REHASH_BATCH = 64,
 };
-
-/* The key_size of a header that stands before other memory; its `value` is that memory's size. */
-#define NOT_A_KEY UINT32_MAX
 
 void key_table_init(struct key_table *table, size_t budget, size_t slack)
 {
@@ -49,44 +45,12 @@ uint32_t key_table_hash(const struct key_table *table, struct slice key)
                                             sizeof table->secret);
 }
 
-static size_t entry_size(size_t key_size)
-{
-    return sizeof(struct key_entry) + round_up(MAX(key_size, SHORT_KEY), ARENA_UNIT);
-}
-
-static struct key_entry *take(struct key_table *table, size_t size)
-{
-    struct key_entry *entry = (void *)(table->arena.data + table->arena_used);
-    table->arena_used += size;
-    __builtin_prefetch((char *)entry + 512, 1);
-    return entry;
-}
-
 void *key_table_allocate(struct key_table *table, size_t size)
 {
-    size = sizeof(struct key_entry) + round_up(size, ARENA_UNIT);
-    struct key_entry *header = take(table, size);
+    size = entry_size(size);
+    struct key_entry *header = key_table_take(table, size);
     *header = (struct key_entry){.key_size = NOT_A_KEY, .value = (int64_t)size};
     return header->key;
-}
-
-struct key_entry *key_table_next(const struct key_table *table, struct key_entry *entry)
-{
-    char *next =
-        entry ? (char *)entry + entry_size(entry->key_size) : table->arena.data + STAND_IN_BYTES;
-    for (; next < table->arena.data + table->arena_used; next += entry->value) {
-        entry = (struct key_entry *)next;
-        if (entry->key_size != NOT_A_KEY)
-            return entry;
-    }
-    return NULL;
-}
-
-static uint32_t cell_for(const struct key_table *table, const struct key_entry *entry,
-                         uint32_t hash)
-{
-    size_t place = (size_t)((const char *)entry - table->arena.data) / ARENA_UNIT;
-    return (hash & ~table->place_mask) | (uint32_t)place;
 }
 
 static void clear_index(struct key_table *table)
@@ -135,26 +99,19 @@ void key_table_empty(struct key_table *table)
     table->count = 0;
 }
 
-static bool has_key(const struct key_entry *entry, struct slice key)
-{
-    return entry->key_size == key.size &&
-           padded_common_prefix(entry->key, key.data, key.size) == key.size;
-}
-
 struct key_entry *key_table_enter(struct key_table *table, struct slice key, uint32_t hash)
 {
-    uint32_t *cell;
-    for (uint32_t probe = hash; *(cell = key_table_cell(table, probe)); probe++)
-        if (cell_may_match(table, *cell, hash) && has_key(cell_entry(table, *cell), key))
-            return cell_entry(table, *cell);
-
-    struct key_entry *entry = take(table, entry_size(key.size));
-    *entry = (struct key_entry){.key_size = (uint32_t)key.size};
     if (key.size <= SHORT_KEY)
-        *(struct mr_short_key_ *)entry->key = mr_short_key_(key.data, key.size);
-    else
-        memcpy(entry->key, key.data, key.size);
-    *cell = cell_for(table, entry, hash);
-    table->count++;
+        return key_table_enter_short(table, mr_short_key_(key.data, key.size), (uint32_t)key.size,
+                                     hash);
+    uint32_t *cell;
+    for (uint32_t probe = hash; *(cell = key_table_cell(table, probe)); probe++) {
+        struct key_entry *entry = cell_entry(table, *cell);
+        if (cell_may_match(table, *cell, hash) &&
+            padded_equal((struct slice){entry->key, entry->key_size}, key))
+            return entry;
+    }
+    struct key_entry *entry = key_table_add(table, cell, (uint32_t)key.size, hash);
+    padded_copy(entry->key, key.data, key.size);
     return entry;
 }

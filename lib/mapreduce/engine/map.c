@@ -28,7 +28,7 @@ struct map {
 static void collect(void *arg, struct slice key, struct slice value)
 {
     struct map *map = arg;
-    if (ring_add(map->ring, partition_of(map->partitioner, key), key, value, map->err) < 0)
+    if (ring_add(map->ring, key, value, map->err) < 0)
         escape();
 }
 
@@ -78,6 +78,10 @@ static int open_stages(struct map *map, struct error *err)
         .threshold = (size_t)(share * (double)context->budget.ring),
         .max_record = context->budget.max_record,
         .order = context->order,
+        .partition = partition_records,
+        .partition_arg = map->partitioner,
+        /* A fault in the job's own code is reported with the input that it was given. */
+        .batch = context->job.partition || context->job.compare ? 1 : RING_BATCH,
     };
     map->ring = ring_new(&options, &map->file);
     map->task = context_task(context, emit);

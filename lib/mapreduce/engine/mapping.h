@@ -25,8 +25,9 @@ struct emit_encoder {
 
 void emit_encoder_close(struct emit_encoder *encoder);
 
-static inline void emit_encoder_take(struct emit_encoder *encoder, const struct context *context,
-                                     mr_value key, mr_value value)
+static ALWAYS_INLINE void emit_encoder_take(struct emit_encoder *encoder,
+                                            const struct context *context, mr_value key,
+                                            mr_value value)
 {
     const struct mr_job *job = &context->job;
     if (UNLIKELY(!type_accepts(job->key, key)))

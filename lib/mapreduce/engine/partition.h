@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mapreduce/engine/context.h"
+#include "mapreduce/sort/sort.h"
 
 /* The member of a spec's `engine` that lists a total order's cut points, in hex. A key goes to
  * the part whose number is the count of cuts that are not above it. */
@@ -13,11 +14,8 @@ struct partitioner;
 struct partitioner *partitioner_new(const struct context *context, struct error *err);
 void partitioner_free(struct partitioner *partitioner);
 
-/* Takes a padded encoding. Escapes if the job's function misbehaves. */
-int partition_of(struct partitioner *partitioner, struct slice key);
-
-/* Hadoop's hashCode for the type. A tuple's is of its first `fields` fields, or of all if 0. */
-uint32_t hadoop_hash(mr_value key, unsigned fields);
+/* A partition_fn, whose `arg` is a partitioner. Escapes if the job's function misbehaves. */
+void partition_records(void *arg, struct stored_record *const *records, size_t count);
 
 /* The part of an encoded key that decides its group, where leading fields do. */
 static inline struct slice group_prefix(const struct mr_job *job, struct slice key)

@@ -20,13 +20,10 @@ static void pass_through(mr_task *task, mr_value key, mr_values *values)
 static void reduce_groups(struct reduce *reduce)
 {
     const struct mr_job *job = &reduce->context.job;
-    mr_reduce_fn *reduce_group = job->reduce ? job->reduce : pass_through;
     struct part_task part = context_part_task(&reduce->context, REDUCE_OUTPUT_RECORDS);
     reduce->groups = groups_new(&reduce->context, reduce->merge);
     run_hook(job->reduce_setup, &part.task);
-    mr_value key;
-    for (mr_values *values; (values = groups_next(reduce->groups, &key));)
-        reduce_group(&part.task.api, key, values);
+    groups_reduce(reduce->groups, job->reduce ? job->reduce : pass_through, &part.task.api);
     run_hook(job->reduce_cleanup, &part.task);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <endian.h>
+#include <mr/job.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 
 #include "base/alloc.h"
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
@@ -51,21 +53,19 @@ static inline void store_word(void *data, uint64_t word)
 /* How many of the first `limit` bytes agree. Both must be padded. */
 static inline size_t padded_common_prefix(const char *a, const char *b, size_t limit)
 {
-    for (size_t i = 0; i < limit; i += sizeof(uint64_t)) {
-        uint64_t difference = le64toh(load_word(a + i) ^ load_word(b + i));
-        if (difference)
-            return MIN(limit, i + (size_t)__builtin_ctzll(difference) / 8);
-    }
-    return limit;
+    return mr_common_prefix_(a, b, limit);
+}
+
+static inline bool padded_equal(struct slice a, struct slice b)
+{
+    return (a.size == b.size) &
+           (padded_common_prefix(a.data, b.data, MIN(a.size, b.size)) == a.size);
 }
 
 /* Copies between padded memory, and returns the copy's end. */
 static inline char *padded_copy(char *to, const char *from, size_t size)
 {
-    if (size <= 32)
-        memcpy(to, from, 32);
-    else
-        memcpy(to, from, size);
+    mr_copy_padded_(to, from, size);
     return to + size;
 }
 

@@ -28,7 +28,7 @@ static inline mr_value fixed_from_rank(mr_type type, uint64_t rank)
     int64_t bits = (int64_t)(rank ^ (type & FIELD_DESCENDING ? ~SIGN_BIT : SIGN_BIT));
     if ((type & FIELD_KIND) == MR_DOUBLE && bits < 0)
         bits ^= INT64_MAX;
-    return (mr_value){.integer_ = bits, .type = type & FIELD_KIND};
+    return mr_make_(bits, 0, type & FIELD_KIND, 0);
 }
 
 /* Writes to padded memory, and returns the size. */
@@ -71,21 +71,19 @@ static inline mr_value fixed_decode(mr_type type, const char *data)
         return fixed_from_rank(type, be64toh(load_word(data)));
     uint64_t sign = encoded_sign(data), unused_bits = (72 - 8 * fixed_size(type, data)) % 64;
     uint64_t bits = (be64toh(load_word(data + 1)) ^ sign) >> unused_bits ^ sign;
-    return (mr_value){.integer_ = (int64_t)(type & FIELD_DESCENDING ? ~bits : bits),
-                      .type = type & FIELD_KIND};
+    return mr_make_((int64_t)(type & FIELD_DESCENDING ? ~bits : bits), 0, type & FIELD_KIND, 0);
 }
 
 static inline mr_value padded_string(uint16_t kind, struct slice bytes)
 {
-    return (mr_value){
-        .data = bytes.data, .size = (uint32_t)bytes.size, .type = kind, .padded_ = true};
+    return mr_make_((intptr_t)bytes.data, bytes.size, kind, MR_PADDED_);
 }
 
 void encode_fields(mr_type type, mr_value value, struct buffer *out);
 mr_value decode_fields(mr_type type, struct slice encoded, mr_value *fields, char *scratch);
 
 /* `type` must accept `value`. The result is padded, and lies in `value` or in `scratch`. */
-static inline struct slice encode(mr_type type, mr_value value, struct buffer *scratch)
+static ALWAYS_INLINE struct slice encode(mr_type type, mr_value value, struct buffer *scratch)
 {
     if (type_is_plain(type) && value.padded_)
         return (struct slice){value.data, value.size};
@@ -100,7 +98,8 @@ static inline struct slice encode(mr_type type, mr_value value, struct buffer *s
 
 /* Decodes padded bytes. The result points into them, into `fields`, which has room for a tuple,
  * and into `scratch`, which is padded and as large as they are, and may be the same memory. */
-static inline mr_value decode(mr_type type, struct slice encoded, mr_value *fields, char *scratch)
+static ALWAYS_INLINE mr_value decode(mr_type type, struct slice encoded, mr_value *fields,
+                                     char *scratch)
 {
     if (type_is_plain(type))
         return padded_string((uint16_t)type, encoded);
@@ -115,7 +114,8 @@ struct decoder {
     struct buffer scratch;
 };
 
-static inline mr_value decoder_read(struct decoder *decoder, mr_type type, struct slice encoded)
+static ALWAYS_INLINE mr_value decoder_read(struct decoder *decoder, mr_type type,
+                                           struct slice encoded)
 {
     char *scratch = type_is_plain(type) ? NULL : buffer_reserve(&decoder->scratch, encoded.size);
     return decode(type, encoded, decoder->fields, scratch);

@@ -18,7 +18,7 @@ unsigned type_field_count(mr_type type)
     return count;
 }
 
-static const char *kind_name(unsigned kind)
+const char *type_kind_name(unsigned kind)
 {
     static const char *const names[] = {
         [MR_TEXT] = "MR_TEXT",         [MR_BYTES] = "MR_BYTES",   [MR_INT] = "MR_INT",
@@ -37,19 +37,19 @@ static char *tuple_name(const struct strings *fields)
 char *type_describe(mr_type type)
 {
     if (!type_is_tuple(type))
-        return xstrdup(kind_name(type & FIELD_KIND));
+        return xstrdup(type_kind_name(type & FIELD_KIND));
     AUTO_STRINGS struct strings fields = {0};
     for (; type; type >>= FIELD_BITS)
-        strings_add(&fields, kind_name(type & FIELD_KIND));
+        strings_add(&fields, type_kind_name(type & FIELD_KIND));
     return tuple_name(&fields);
 }
 
 char *type_describe_value(mr_value value)
 {
     if (value.type != MR_FIELDS)
-        return xstrdup(kind_name(value.type));
+        return xstrdup(type_kind_name(value.type));
     AUTO_STRINGS struct strings fields = {0};
     for (uint32_t i = 0; i < value.size; i++)
-        strings_add(&fields, kind_name(value.fields_[i].type));
+        strings_add(&fields, type_kind_name(value.fields_[i].type));
     return tuple_name(&fields);
 }

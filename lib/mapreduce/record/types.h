@@ -42,6 +42,9 @@ static inline bool type_accepts(mr_type type, mr_value value)
 bool type_is_valid(mr_type type);
 unsigned type_field_count(mr_type type);
 
+/* "MR_TEXT" for MR_TEXT. */
+const char *type_kind_name(unsigned kind);
+
 /* "MR_TUPLE(MR_TEXT, MR_LONG)". The caller frees them. */
 char *type_describe(mr_type type);
 char *type_describe_value(mr_value value);

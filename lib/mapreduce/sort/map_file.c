@@ -19,7 +19,8 @@ int index_entry_read(const struct index_entry *entry, int partition, struct run 
     run->offset = (int64_t)le64toh(entry->offset);
     run->size = (int64_t)le64toh(entry->size);
     run->largest_block = le32toh(entry->largest_block);
-    run->shared_prefix = le32toh(entry->shared_prefix);
+    run->likeness = (struct likeness){le16toh(entry->key_prefix), le16toh(entry->value_prefix),
+                                      le16toh(entry->longest_key)};
     *next_spill = (int64_t)le64toh(entry->next_spill);
     return 0;
 }
@@ -55,7 +56,9 @@ void map_file_add_run(struct map_file *file, int partition, const struct run *ru
         .offset = htole64((uint64_t)run->offset),
         .size = htole64((uint64_t)run->size),
         .largest_block = htole32(run->largest_block),
-        .shared_prefix = htole32(run->shared_prefix),
+        .key_prefix = htole16(run->likeness.key_prefix),
+        .value_prefix = htole16(run->likeness.value_prefix),
+        .longest_key = htole16(run->likeness.longest_key),
     };
 }
 

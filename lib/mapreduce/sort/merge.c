@@ -158,10 +158,11 @@ int merge_write(struct merge *merge, struct run_writer *writer, struct run *run,
     struct record records[BATCH_RECORDS];
     ssize_t count;
     while ((count = merge_next(merge, records, BATCH_RECORDS, err)) > 0)
-        if (run_writer_add(writer, records, (size_t)count, err) < 0)
-            return -1;
+        for (ssize_t i = 0; i < count; i++)
+            if (run_writer_add(writer, records[i], err) < 0)
+                return -1;
     *run = run_writer_end_run(writer);
-    run->shared_prefix = (uint32_t)merge->tree.depth;
+    run->likeness = merge->tree.likeness;
     return count < 0 ? -1 : 0;
 }
 

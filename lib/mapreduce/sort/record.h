@@ -20,6 +20,34 @@ static inline struct slice record_value(struct record record)
     return (struct slice){record.key + record.key_size, record.value_size};
 }
 
+/* What the keys of a set of records have in common, and the values. Sizes stop at UINT16_MAX. */
+struct likeness {
+    uint16_t key_prefix, value_prefix; /* leading bytes in which all agree */
+    uint16_t longest_key;
+};
+
+static inline struct likeness likeness_of(struct record record)
+{
+    uint16_t key_size = MIN(record.key_size, UINT16_MAX);
+    return (struct likeness){key_size, MIN(record.value_size, UINT16_MAX), key_size};
+}
+
+static inline uint16_t still_shared(uint16_t shared, struct slice member, struct slice other)
+{
+    return shared ? (uint16_t)padded_common_prefix(member.data, other.data, MIN(shared, other.size))
+                  : 0;
+}
+
+/* Once `other` has joined the set that `member` is in. */
+static inline struct likeness likeness_with(struct likeness likeness, struct record member,
+                                            struct record other)
+{
+    return (struct likeness){
+        still_shared(likeness.key_prefix, record_key(member), record_key(other)),
+        still_shared(likeness.value_prefix, record_value(member), record_value(other)),
+        MAX(likeness.longest_key, likeness_of(other).longest_key)};
+}
+
 /* A job's own order of keys. With a NULL `compare`, keys sort as bytes. */
 struct key_order {
     int (*compare)(void *arg, struct slice a, struct slice b);

@@ -3,11 +3,9 @@
 #include <errno.h>
 #include <pthread.h>
 
-#include "mapreduce/sort/sort.h"
-
 enum {
     INDEX_BYTES = 2 * sizeof(struct sort_item), /* for each record: its item, and scratch */
-    GATHER_RECORDS = 32,
+    GATHER_DISTANCE = 32,
 };
 
 /* The records of one spill. They lie from `start` on, and go on from 0 if they reach `wrap`. */
@@ -15,7 +13,7 @@ struct segment {
     size_t start, wrap;
     size_t records;
     size_t cost;
-    size_t shared_prefix; /* of all its keys */
+    struct likeness likeness;
     uint32_t *partition_sizes;
 };
 
@@ -26,6 +24,8 @@ struct ring {
     size_t head;  /* where the next record goes */
     size_t limit; /* the ring is free from the head to here */
     struct segment filling;
+    struct stored_record *batch[RING_BATCH]; /* its last records, which have no partition yet */
+    size_t batch_size;
 
     /* While `busy`, these and the file are the thread's. */
     struct segment spilling;
@@ -84,31 +84,28 @@ static void index_segment(struct ring *ring, struct segment *segment, struct sor
         __builtin_prefetch((const char *)record + 2 * KIB);
         struct slice key = {record->bytes, record->key_size};
         items[ends[record->partition]++] =
-            (struct sort_item){prefix_at(key, segment->shared_prefix), record};
+            (struct sort_item){prefix_at(key, segment->likeness.key_prefix), record};
         offset += stored_record_size(record->key_size, record->value_size);
         offset = offset == segment->wrap ? 0 : offset;
     }
 }
 
-static int write_items(struct run_writer *writer, const struct sort_item *items, size_t count,
-                       struct error *err)
+static int write_sorted(struct ring *ring, struct likeness likeness, struct sort_item *items,
+                        struct sort_item *scratch, size_t count, struct error *err)
 {
-    for (size_t start = 0; start < count; start += GATHER_RECORDS) {
-        struct record records[GATHER_RECORDS];
-        size_t size = MIN(GATHER_RECORDS, count - start);
-        for (size_t i = 0; i < size; i++) {
-            const char *ahead = (const char *)items[MIN(start + i + size, count - 1)].record;
-            records[i] = stored_record_view(items[start + i].record);
-            /* The records ahead are likely to be about as long as this one. */
-            size_t length = stored_record_size(records[i].key_size, records[i].value_size);
-            __builtin_prefetch(ahead);
-            __builtin_prefetch(ahead + MIN(length / 2, 64));
-            __builtin_prefetch(ahead + MIN(length, 128));
-        }
-        if (run_writer_add(writer, records, size, err) < 0)
+    struct run_writer *writer = &ring->file->writer;
+    sort_begin(items, scratch, count, &ring->options.order);
+    for (size_t i = 0, settled = 0; i < count; i++) {
+        if (i >= settled && sort_is_tie(items + i, count - i))
+            settled = i + sort_first_tie(items + i, scratch, count - i, likeness);
+        struct record record = stored_record_view(items[i].record);
+        /* The records ahead are likely to be about as long as this one. */
+        sort_item_prefetch(&items[MIN(i + GATHER_DISTANCE, count - 1)],
+                           round_up((size_t)record.key_size + record.value_size, 32));
+        if (run_writer_add(writer, record, err) < 0)
             return -1;
     }
-    return 0;
+    return run_writer_end_block(writer, err);
 }
 
 static int write_segment(struct ring *ring, struct segment *segment, bool is_last,
@@ -121,11 +118,10 @@ static int write_segment(struct ring *ring, struct segment *segment, bool is_las
     for (int partition = 0; partition < ring->file->partitions; partition++) {
         size_t count = segment->partition_sizes[partition] - start;
         segment->partition_sizes[partition] = 0;
-        sort_items(items + start, scratch, count, segment->shared_prefix, &ring->options.order);
-        if (write_items(&ring->file->writer, items + start, count, err) < 0)
+        if (write_sorted(ring, segment->likeness, items + start, scratch, count, err) < 0)
             return -1;
         struct run run = run_writer_end_run(&ring->file->writer);
-        run.shared_prefix = (uint32_t)segment->shared_prefix;
+        run.likeness = segment->likeness;
         map_file_add_run(ring->file, partition, &run);
         start += count;
     }
@@ -139,8 +135,29 @@ static void *spill(void *arg)
     return NULL;
 }
 
+__attribute__((noinline)) static void finish_batch(struct ring *ring)
+{
+    size_t count = ring->batch_size;
+    if (count == 0)
+        return;
+    ring->batch_size = 0;
+    ring->options.partition(ring->options.partition_arg, ring->batch, count);
+
+    struct segment *segment = &ring->filling;
+    if (segment->records == count)
+        segment->likeness = likeness_of(stored_record_view(*ring->batch));
+    struct record first = stored_record_view((const void *)(ring->memory.data + segment->start));
+    struct likeness likeness = segment->likeness;
+    for (size_t i = 0; i < count; i++) {
+        segment->partition_sizes[ring->batch[i]->partition]++;
+        likeness = likeness_with(likeness, first, stored_record_view(ring->batch[i]));
+    }
+    segment->likeness = likeness;
+}
+
 static int start_spill(struct ring *ring, struct error *err)
 {
+    finish_batch(ring);
     if (await_spill(ring, err) < 0)
         return -1;
     uint32_t *zeroed = ring->spilling.partition_sizes;
@@ -178,7 +195,7 @@ static bool find_room(struct ring *ring, size_t size)
     return true;
 }
 
-static int make_room(struct ring *ring, size_t size, struct error *err)
+__attribute__((noinline)) static int make_room(struct ring *ring, size_t size, struct error *err)
 {
     if (ring->filling.cost >= ring->options.threshold && ring->filling.records > 0) {
         if (start_spill(ring, err) < 0)
@@ -188,11 +205,12 @@ static int make_room(struct ring *ring, size_t size, struct error *err)
     while (!find_room(ring, size))
         if ((ring->busy ? await_spill(ring, err) : start_spill(ring, err)) < 0)
             return -1;
+    if (ring->filling.records == 0)
+        ring->filling.start = ring->head;
     return 0;
 }
 
-int ring_add(struct ring *ring, int partition, struct slice key, struct slice value,
-             struct error *err)
+int ring_add(struct ring *ring, struct slice key, struct slice value, struct error *err)
 {
     struct segment *segment = &ring->filling;
     size_t size = stored_record_size(key.size, value.size);
@@ -202,23 +220,20 @@ int ring_add(struct ring *ring, int partition, struct slice key, struct slice va
 
     struct stored_record *record = (void *)(ring->memory.data + ring->head);
     __builtin_prefetch((char *)record + KIB, 1);
-    *record = (struct stored_record){(uint32_t)key.size, (uint32_t)value.size, (uint32_t)partition};
-    padded_copy(padded_copy(record->bytes, key.data, key.size), value.data, value.size);
-    if (segment->records++ == 0) {
-        segment->start = ring->head;
-        segment->shared_prefix = key.size;
-    } else if (segment->shared_prefix > 0) {
-        const struct stored_record *first = (const void *)(ring->memory.data + segment->start);
-        segment->shared_prefix =
-            padded_common_prefix(first->bytes, key.data, MIN(segment->shared_prefix, key.size));
-    }
+    record->key_size = (uint32_t)key.size;
+    record->value_size = (uint32_t)value.size;
+    segment->records++;
     segment->cost += size + INDEX_BYTES;
-    segment->partition_sizes[partition]++;
     ring->head += size;
+    padded_copy(padded_copy(record->bytes, key.data, key.size), value.data, value.size);
+    ring->batch[ring->batch_size++] = record;
+    if (ring->batch_size == ring->options.batch)
+        finish_batch(ring);
     return 0;
 }
 
 int ring_finish(struct ring *ring, struct error *err)
 {
+    finish_batch(ring);
     return await_spill(ring, err) < 0 ? -1 : write_segment(ring, &ring->filling, true, err);
 }

@@ -5,6 +5,14 @@
 #pragma once
 
 #include "mapreduce/sort/map_file.h"
+#include "mapreduce/sort/sort.h"
+
+enum {
+    RING_BATCH = 32
+};
+
+/* Sets the partition of each record. It is called in the thread that adds them. */
+typedef void partition_fn(void *arg, struct stored_record *const *records, size_t count);
 
 struct ring_options {
     size_t capacity;   /* bytes */
@@ -12,6 +20,9 @@ struct ring_options {
     size_t max_record; /* one larger than the capacity makes a spill by itself */
     /* A job's own order is not thread-safe, so such a ring spills in the caller's thread. */
     struct key_order order;
+    partition_fn *partition;
+    void *partition_arg;
+    size_t batch; /* records to partition at once, which lets the work overlap: 1 to RING_BATCH */
 };
 
 struct ring;
@@ -21,8 +32,7 @@ struct ring *ring_new(const struct ring_options *options, struct map_file *file)
 void ring_free(struct ring *ring);
 
 /* Copies a key and a value, which must be padded. */
-int ring_add(struct ring *ring, int partition, struct slice key, struct slice value,
-             struct error *err);
+int ring_add(struct ring *ring, struct slice key, struct slice value, struct error *err);
 
 /* Writes the last spill. */
 int ring_finish(struct ring *ring, struct error *err);

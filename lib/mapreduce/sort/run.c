@@ -11,7 +11,6 @@
 
 enum {
     HEADER_BYTES = sizeof(struct block_header),
-    MAX_VARINT_BYTES = 5,
     WRITE_BYTES = 256 * KIB,
 };
 
@@ -122,30 +121,10 @@ int run_writer_finish(struct run_writer *writer, struct error *err)
     return close(take_fd(&writer->fd)) < 0 ? error_errno(err, "cannot write %s", writer->path) : 0;
 }
 
-static char *put_varint(char *to, uint32_t number)
+int run_writer_end_block(struct run_writer *writer, struct error *err)
 {
-    for (; UNLIKELY(number >= 0x80); number >>= 7)
-        *to++ = (char)(number | 0x80);
-    *to++ = (char)number;
-    return to;
-}
-
-int run_writer_add(struct run_writer *writer, const struct record *records, size_t count,
-                   struct error *err)
-{
-    struct buffer *pending = &writer->pending;
-    writer->records += (int64_t)count;
-    for (const struct record *record = records; record < records + count; record++) {
-        if (UNLIKELY(writer->block_start >= WRITE_BYTES) && run_writer_flush(writer, err) < 0)
-            return -1;
-        size_t size = (size_t)record->key_size + record->value_size;
-        char *to = buffer_reserve(pending, 2 * MAX_VARINT_BYTES + size);
-        to = put_varint(put_varint(to, record->key_size), record->value_size);
-        pending->size = (size_t)(padded_copy(to, record->key, size) - pending->data);
-        if (UNLIKELY(pending->size - writer->block_start >= RUN_BLOCK_BYTES))
-            end_block(writer);
-    }
-    return 0;
+    end_block(writer);
+    return writer->block_start >= WRITE_BYTES ? run_writer_flush(writer, err) : 0;
 }
 
 struct run run_writer_end_run(struct run_writer *writer)

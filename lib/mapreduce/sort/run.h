@@ -11,6 +11,7 @@
 
 enum {
     RUN_BLOCK_BYTES = 64 * KIB, /* a block ends with the record that reaches this */
+    MAX_VARINT_BYTES = 5,
     NO_MAP = -1,
 };
 
@@ -20,8 +21,8 @@ struct run {
     int64_t offset;
     int64_t size;
     uint32_t largest_block; /* unpacked */
-    uint32_t shared_prefix; /* all its keys agree in so many bytes */
-    int map;                /* to blame if it is unreadable, or NO_MAP */
+    struct likeness likeness;
+    int map; /* to blame if it is unreadable, or NO_MAP */
 };
 
 struct block_header {
@@ -58,8 +59,29 @@ void run_writer_close(struct run_writer *writer);
 /* Between runs: leaves a gap for the caller to fill, and returns its offset. */
 int64_t run_writer_skip(struct run_writer *writer, size_t size);
 
-int run_writer_add(struct run_writer *writer, const struct record *records, size_t count,
-                   struct error *err);
+int run_writer_end_block(struct run_writer *writer, struct error *err);
+
+static inline char *put_varint(char *to, uint32_t number)
+{
+    for (; UNLIKELY(number >= 0x80); number >>= 7)
+        *to++ = (char)(number | 0x80);
+    *to++ = (char)number;
+    return to;
+}
+
+static inline int run_writer_add(struct run_writer *writer, struct record record, struct error *err)
+{
+    struct buffer *pending = &writer->pending;
+    size_t size = (size_t)record.key_size + record.value_size;
+    char *to = buffer_reserve(pending, 2 * MAX_VARINT_BYTES + size);
+    to = put_varint(put_varint(to, record.key_size), record.value_size);
+    pending->size = (size_t)(padded_copy(to, record.key, size) - pending->data);
+    writer->records++;
+    return pending->size - writer->block_start < RUN_BLOCK_BYTES
+               ? 0
+               : run_writer_end_block(writer, err);
+}
+
 /* The result borrows the writer's path. */
 struct run run_writer_end_run(struct run_writer *writer);
 int run_writer_flush(struct run_writer *writer, struct error *err);
@@ -102,12 +124,12 @@ static inline uint32_t take_varint(const char **data)
     }
 }
 
-/* Only while next < end. */
-static inline struct record run_reader_take(struct run_reader *reader)
+/* Reads the record at `*data` in a block, and moves past it. */
+static inline struct record run_take_record(const char **data)
 {
-    struct record record = {.key = reader->next};
+    struct record record = {.key = *data};
     record.key_size = take_varint(&record.key);
     record.value_size = take_varint(&record.key);
-    reader->next = record.key + record.key_size + record.value_size;
+    *data = record.key + record.key_size + record.value_size;
     return record;
 }

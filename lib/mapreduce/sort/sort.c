@@ -2,7 +2,8 @@
 
 enum {
     FEW_ITEMS = 24, /* insertion beats a radix pass */
-    MAX_DIGIT_BITS = 11,
+    MAX_DIGIT_BITS = 12,
+
     PREFETCH_DISTANCE = 16,
     /* A search for shared bytes may be wasted by the last record, so it looks only this far. */
     SKIP_WINDOW = 256,
@@ -12,6 +13,7 @@ enum {
 struct position {
     bool in_value;
     size_t depth;
+    size_t value_depth; /* where to start in the values */
 };
 
 static void insert_by_prefix(struct sort_item *to, const struct sort_item *from, size_t count)
@@ -38,6 +40,42 @@ static uint64_t differing_bits(const struct sort_item *items, size_t count)
     return bits;
 }
 
+/* The highest bits in which a set of prefixes differ, closed up. Text leaves the top bits of most
+ * bytes alone, so they come from up to three bytes. */
+struct digit {
+    struct {
+        unsigned shift;
+        uint32_t mask;
+    } parts[3];
+    uint32_t values;
+};
+
+static struct digit choose_digit(uint64_t differing, unsigned bits)
+{
+    struct digit digit = {0};
+    unsigned room = bits;
+    for (size_t i = 0; i < COUNT_OF(digit.parts) && differing && room > 0; i++) {
+        unsigned top = bit_width(differing), width = MIN((top - 1) % 8 + 1, room);
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            digit.parts[earlier].shift -= width;
+            digit.parts[earlier].mask <<= width;
+        }
+        digit.parts[i].shift = top - width;
+        digit.parts[i].mask = (1u << width) - 1;
+        differing &= (UINT64_C(1) << (top - width)) - 1;
+        room -= width;
+    }
+    digit.values = 1u << (bits - room);
+    return digit;
+}
+
+static inline uint32_t digit_of(struct digit digit, uint64_t prefix)
+{
+    return (prefix >> digit.parts[0].shift & digit.parts[0].mask) |
+           (prefix >> digit.parts[1].shift & digit.parts[1].mask) |
+           (prefix >> digit.parts[2].shift & digit.parts[2].mask);
+}
+
 /* Sorts `items` by prefix into `result`, which is either `items` or `spare`. */
 static void sort_prefixes(struct sort_item *items, struct sort_item *spare, size_t count,
                           struct sort_item *result)
@@ -47,30 +85,30 @@ static void sort_prefixes(struct sort_item *items, struct sort_item *spare, size
         insert_by_prefix(result, items, count);
         return;
     }
-    unsigned bits = MIN(MIN(bit_width(count), MAX_DIGIT_BITS), bit_width(differing));
-    unsigned shift = bit_width(differing) - bits;
-    size_t mask = ((size_t)1 << bits) - 1;
-
+    const struct digit digit = choose_digit(differing, MIN(bit_width(count), MAX_DIGIT_BITS));
     uint32_t ends[1 << MAX_DIGIT_BITS];
-    memset(ends, 0, (mask + 1) * sizeof *ends);
+    memset(ends, 0, digit.values * sizeof *ends);
     for (size_t i = 0; i < count; i++)
-        ends[items[i].prefix >> shift & mask]++;
-    for (uint32_t digit = 0, start = 0; digit <= mask; digit++) {
-        uint32_t size = ends[digit];
-        ends[digit] = start;
+        ends[digit_of(digit, items[i].prefix)]++;
+    for (uint32_t value = 0, start = 0; value < digit.values; value++) {
+        uint32_t size = ends[value];
+        ends[value] = start;
         start += size;
     }
-    for (size_t i = 0; i < count; i++)
-        spare[ends[items[i].prefix >> shift & mask]++] = items[i];
+    for (size_t i = 0; i < count; i++) {
+        struct sort_item *to = &spare[ends[digit_of(digit, items[i].prefix)]++];
+        __builtin_prefetch(to + 8, 1);
+        *to = items[i];
+    }
 
     /* Neighbouring small buckets are finished together. */
     size_t done = 0;
-    for (size_t digit = 0, start = 0; digit <= mask; start = ends[digit++]) {
-        if (ends[digit] - start <= FEW_ITEMS)
+    for (size_t value = 0, start = 0; value < digit.values; start = ends[value++]) {
+        if (ends[value] - start <= FEW_ITEMS)
             continue;
         insert_by_prefix(result + done, spare + done, start - done);
-        sort_prefixes(spare + start, items + start, ends[digit] - start, result + start);
-        done = ends[digit];
+        sort_prefixes(spare + start, items + start, ends[value] - start, result + start);
+        done = ends[value];
     }
     insert_by_prefix(result + done, spare + done, count - done);
 }
@@ -81,78 +119,83 @@ static struct slice string_at(const struct sort_item *item, struct position at)
     return at.in_value ? record_value(record) : record_key(record);
 }
 
-static size_t shared_bytes(const struct sort_item *items, size_t count, struct position at)
+/* Fetches a record that is some way ahead, and is likely to be about as long as this one. */
+static inline void prefetch_ahead(const struct sort_item *items, size_t i, size_t count)
+{
+    if (i + PREFETCH_DISTANCE < count)
+        sort_item_prefetch(&items[i + PREFETCH_DISTANCE],
+                           (size_t)items[i].record->key_size + items[i].record->value_size);
+}
+
+static size_t bytes_to_skip(const struct sort_item *items, size_t count, struct position at)
 {
     struct slice first = string_at(items, at);
     size_t shared = MIN(first.size - at.depth, SKIP_WINDOW);
-    for (size_t i = 1; i < count && shared > 0; i++) {
-        if (i + PREFETCH_DISTANCE < count)
-            __builtin_prefetch(items[i + PREFETCH_DISTANCE].record);
+    for (size_t i = 1; i < count && shared >= PREFIX_BYTES; i++) {
+        prefetch_ahead(items, i, count);
         struct slice other = string_at(&items[i], at);
         shared = padded_common_prefix(first.data + at.depth, other.data + at.depth,
                                       MIN(shared, other.size - at.depth));
     }
-    return shared;
+    return shared >= PREFIX_BYTES ? shared : 0;
 }
 
-/* Gives items whose prefixes tie their next ones. False if the records are equal to the end. */
-static bool load_next_prefixes(struct sort_item *items, size_t count, struct position *at)
+static inline uint64_t load_prefixes(struct sort_item *items, size_t count, struct position at)
 {
-    if (prefix_has_more(items->prefix))
-        at->depth += PREFIX_BYTES;
-    else if (!at->in_value)
-        *at = (struct position){.in_value = true};
-    else
-        return false;
-
-    at->depth += shared_bytes(items, count, *at);
+    uint64_t first = prefix_at(string_at(items, at), at.depth), differing = 0;
     for (size_t i = 0; i < count; i++) {
-        if (i + PREFETCH_DISTANCE < count)
-            __builtin_prefetch(items[i + PREFETCH_DISTANCE].record);
-        items[i].prefix = prefix_at(string_at(&items[i], *at), at->depth);
+        prefetch_ahead(items, i, count);
+        items[i].prefix = prefix_at(string_at(&items[i], at), at.depth);
+        differing |= items[i].prefix ^ first;
     }
-    return true;
+    return differing;
 }
 
-/* Fetches the records that will be looked at again because their prefixes tie. */
-static void prefetch_ties(const struct sort_item *items, size_t from, size_t to)
+/* Gives items whose prefixes tie the next ones that differ. False if the records are equal. */
+static inline bool break_tie(struct sort_item *items, size_t count, struct position *at)
 {
-    for (size_t i = from; i + 1 < to; i++) {
-        bool tie = items[i].prefix == items[i + 1].prefix;
-        __builtin_prefetch(tie ? (const void *)items[i].record : items);
-        __builtin_prefetch(tie ? (const void *)items[i + 1].record : items);
+    for (bool is_first = true;; is_first = false) {
+        if (prefix_has_more(items->prefix))
+            at->depth += PREFIX_BYTES;
+        else if (!at->in_value)
+            *at = (struct position){.in_value = true, .depth = at->value_depth};
+        else
+            return false;
+        if (!is_first)
+            at->depth += bytes_to_skip(items, count, *at);
+        if (load_prefixes(items, count, *at))
+            return true;
     }
 }
 
-static void sort_from(struct sort_item *items, struct sort_item *scratch, size_t count,
-                      struct position at)
+static size_t tie_length(const struct sort_item *items, size_t count)
 {
-    /* A tie of more than half the items is left to the next round, which bounds the recursion. */
-    do {
+    size_t length = 1;
+    while (length < count && items[length].prefix == items->prefix)
+        length++;
+    return length;
+}
+
+/* A tie of more than half the items is left to the next round, which bounds the recursion. */
+static void sort_tie(struct sort_item *items, struct sort_item *scratch, size_t count,
+                     struct position at)
+{
+    while (items && break_tie(items, count, &at)) {
         sort_prefixes(items, scratch, count, items);
         struct sort_item *majority = NULL;
         size_t majority_size = 0;
-        for (size_t start = 0, end, fetched = 0; start < count; start = end) {
-            if (count > FEW_ITEMS && fetched < start + 2 * PREFETCH_DISTANCE) {
-                size_t from = MAX(fetched, start);
-                fetched = start + 4 * PREFETCH_DISTANCE;
-                prefetch_ties(items, from, MIN(fetched + 1, count));
-            }
-            for (end = start + 1; end < count && items[end].prefix == items[start].prefix;)
-                end++;
-            struct position next = at;
-            if (end - start == 1)
-                continue;
-            if (end - start > count / 2) {
+        for (size_t start = 0, length; start < count; start += length) {
+            length = tie_length(items + start, count - start);
+            if (length > 1 && length > count / 2) {
                 majority = items + start;
-                majority_size = end - start;
-            } else if (load_next_prefixes(items + start, end - start, &next)) {
-                sort_from(items + start, scratch, end - start, next);
+                majority_size = length;
+            } else if (length > 1) {
+                sort_tie(items + start, scratch, length, at);
             }
         }
         items = majority;
         count = majority_size;
-    } while (items && load_next_prefixes(items, count, &at));
+    }
 }
 
 static int compare_items(const void *a, const void *b, void *order)
@@ -161,11 +204,23 @@ static int compare_items(const void *a, const void *b, void *order)
                           stored_record_view(((const struct sort_item *)b)->record));
 }
 
-void sort_items(struct sort_item *items, struct sort_item *scratch, size_t count, size_t depth,
+void sort_begin(struct sort_item *items, struct sort_item *scratch, size_t count,
                 const struct key_order *order)
 {
-    if (order->compare)
-        qsort_r(items, count, sizeof *items, compare_items, (void *)order);
-    else
-        sort_from(items, scratch, count, (struct position){.depth = depth});
+    if (!order->compare) {
+        sort_prefixes(items, scratch, count, items);
+        return;
+    }
+    qsort_r(items, count, sizeof *items, compare_items, (void *)order);
+    for (size_t i = 0; i < count; i++)
+        items[i].prefix = i;
+}
+
+size_t sort_first_tie(struct sort_item *items, struct sort_item *scratch, size_t count,
+                      struct likeness likeness)
+{
+    size_t length = tie_length(items, count);
+    sort_tie(items, scratch, length,
+             (struct position){.depth = likeness.key_prefix, .value_depth = likeness.value_prefix});
+    return length;
 }

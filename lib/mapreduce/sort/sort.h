@@ -29,7 +29,27 @@ struct sort_item {
     const struct stored_record *record;
 };
 
-/* All keys must share their first `depth` bytes, and each item's prefix must be its key's at that
- * depth. `scratch` has room for as many items. */
-void sort_items(struct sort_item *items, struct sort_item *scratch, size_t count, size_t depth,
+/* Sorts the items as far as their prefixes can, or wholly if the job has its own order. Each
+ * prefix must be of what follows the shared bytes of its key. `scratch` has room for as many. */
+void sort_begin(struct sort_item *items, struct sort_item *scratch, size_t count,
                 const struct key_order *order);
+
+/* After that, finishes the first items, whose prefixes tie, and returns how many they are. It is
+ * a step of its own so that the caller can use their records while these are in the cache. */
+size_t sort_first_tie(struct sort_item *items, struct sort_item *scratch, size_t count,
+                      struct likeness likeness);
+
+static inline bool sort_is_tie(const struct sort_item *items, size_t count)
+{
+    return count > 1 && items[0].prefix == items[1].prefix;
+}
+
+/* Asks for the first `size` bytes of an item's key and value, or for three cache lines. */
+static inline void sort_item_prefetch(const struct sort_item *item, size_t size)
+{
+    const char *start = (const char *)item->record;
+    size += sizeof *item->record;
+    __builtin_prefetch(start);
+    __builtin_prefetch(start + MIN(size, 64));
+    __builtin_prefetch(start + MIN(size, 128));
+}

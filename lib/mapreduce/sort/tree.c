@@ -1,107 +1,168 @@
 #include "mapreduce/sort/tree.h"
 
-/* A source's next record, summed up so that most matches are decided without a branch. */
-struct tree_source {
-    unsigned __int128 key_prefix; /* two prefixes, one after the other */
-    uint64_t value_prefix;        /* 0 if the key goes on past them */
-    bool goes_on;                 /* a tie must be settled by the records themselves */
-    struct record record;
-    struct run_reader reader;
+enum {
+    LINE_UP = 16, /* records of one run that are summed up together */
+    WIDE_PREFIX_BYTES = 15,
 };
 
-/* No key has this prefix. */
-#define EXHAUSTED ((unsigned __int128)UINT64_MAX << 64)
+/* Three words that compare as one number. */
+struct rank {
+    uint64_t high, middle, low;
+};
 
-static inline void sum_up(const struct tree *tree, struct tree_source *source)
+/* A record, summed up so that most matches are decided without a branch. */
+struct contender {
+    struct rank rank;  /* prefixes of what is not shared of its key, and of its value */
+    uint64_t tie_mark; /* equal in any two whose ranks leave their order open */
+    struct record record;
+    uint32_t leaf;
+    bool is_last; /* of its line-up */
+};
+
+static inline uint64_t choose(uint64_t mask, uint64_t if_set, uint64_t if_clear)
 {
-    if (UNLIKELY(tree->order.compare || !source->record.key)) {
-        source->goes_on = source->record.key;
-        source->key_prefix = source->record.key ? 0 : EXHAUSTED;
-        return;
+    return if_clear ^ ((if_set ^ if_clear) & mask);
+}
+
+/* As prefix_at, with 15 bytes in two words. */
+static inline void wide_prefix_at(struct slice text, size_t depth, uint64_t *high, uint64_t *low)
+{
+    size_t left = MIN(text.size - depth, WIDE_PREFIX_BYTES + 1);
+    struct mr_short_key_ bytes = mr_short_key_(text.data + depth, left);
+    *high = be64toh(bytes.words[0]);
+    *low = (be64toh(bytes.words[1]) & ~UINT64_C(0xff)) | left;
+}
+
+static inline void sum_up(struct contender *contender, struct record record,
+                          struct likeness likeness, uint64_t leaf)
+{
+    struct slice key = record_key(record), value = record_value(record);
+    struct rank rank;
+    bool goes_on;
+    if (likeness.longest_key <= likeness.key_prefix + PREFIX_BYTES &&
+        likeness.longest_key < UINT16_MAX) {
+        rank.high = prefix_at(key, likeness.key_prefix);
+        wide_prefix_at(value, likeness.value_prefix, &rank.middle, &rank.low);
+        goes_on = value.size - likeness.value_prefix > WIDE_PREFIX_BYTES;
+    } else {
+        wide_prefix_at(key, likeness.key_prefix, &rank.high, &rank.middle);
+        bool key_goes_on = key.size - likeness.key_prefix > WIDE_PREFIX_BYTES;
+        rank.low = prefix_at(value, likeness.value_prefix) & ((uint64_t)key_goes_on - 1);
+        goes_on = key_goes_on | prefix_has_more(rank.low);
     }
-    struct slice key = record_key(source->record);
-    uint64_t first = prefix_at(key, tree->depth);
-    uint64_t second = prefix_at(key, MIN(tree->depth + PREFIX_BYTES, key.size));
-    uint64_t value = prefix_at(record_value(source->record), 0);
-    source->key_prefix = (unsigned __int128)first << 64 | second;
-    source->value_prefix = value & ((uint64_t)prefix_has_more(second) - 1);
-    source->goes_on = prefix_has_more(second) | prefix_has_more(value);
+    contender->rank = rank;
+    contender->tie_mark =
+        choose(-(uint64_t)goes_on, rank.high + 9 * (rank.middle + 9 * rank.low), leaf);
 }
 
-static bool wins_tie(const struct tree *tree, const struct tree_source *a,
-                     const struct tree_source *b)
+/* Sums up the next few records of the run's block, and returns the first. With none left, that is
+ * a stand-in that loses every match. */
+static struct contender *line_up(const struct tree *tree, uint32_t leaf)
 {
-    if (tree->order.compare)
-        return record_compare(&tree->order, a->record, b->record) < 0;
-    int order = 0;
-    if (prefix_has_more((uint64_t)a->key_prefix))
-        order = padded_compare(record_key(a->record), record_key(b->record),
-                               tree->depth + 2 * PREFIX_BYTES);
-    return (order ? order : padded_compare(record_value(a->record), record_value(b->record), 0)) <
-           0;
-}
-
-static inline bool wins(const struct tree *tree, const struct tree_source *a,
-                        const struct tree_source *b)
-{
-    unsigned __int128 keys = a->key_prefix ^ b->key_prefix;
-    if (UNLIKELY(((uint64_t)keys | (uint64_t)(keys >> 64) | (a->value_prefix ^ b->value_prefix) |
-                  !a->goes_on) == 0))
-        return wins_tie(tree, a, b);
-    return a->key_prefix < b->key_prefix + (a->value_prefix < b->value_prefix);
-}
-
-/* Plays the last winner, which has a new record, from its leaf to the root. */
-static inline void replay(struct tree *tree, struct tree_source *winner)
-{
-    sum_up(tree, winner);
-    for (size_t i = (tree->count + (size_t)(winner - tree->sources)) / 2; i > 0; i /= 2) {
-        /* Who wins cannot be predicted, so the two are swapped without a branch. */
-        struct tree_source *other = tree->nodes[i];
-        uintptr_t swap =
-            ((uintptr_t)other ^ (uintptr_t)winner) & -(uintptr_t)wins(tree, other, winner);
-        tree->nodes[i] = (struct tree_source *)((uintptr_t)other ^ swap);
-        winner = (struct tree_source *)((uintptr_t)winner ^ swap);
+    struct run_reader *reader = &tree->readers[leaf - tree->count];
+    struct contender *first = &tree->contenders[(leaf - tree->count) * LINE_UP], *next = first;
+    if (reader->next == reader->end) {
+        *first = (struct contender){
+            {UINT64_MAX, UINT64_MAX - 1, UINT64_MAX}, .tie_mark = leaf, .leaf = leaf};
+        return first;
     }
-    tree->nodes[0] = winner;
+    const char *data = reader->next, *end = reader->end;
+    struct likeness likeness = tree->likeness;
+    bool own_order = tree->order.compare;
+    for (; next < first + LINE_UP && data < end; next++) {
+        __builtin_prefetch(data + 512);
+        struct record record = run_take_record(&data);
+        if (own_order)
+            *next = (struct contender){0};
+        else
+            sum_up(next, record, likeness, leaf);
+        next->record = record;
+        next->leaf = leaf;
+        next->is_last = false;
+    }
+    next[-1].is_last = true;
+    reader->next = data;
+    return first;
+}
+
+/* All ones if `a` is the lower. No middle word is all ones, so the carry cannot overflow. */
+static inline uint64_t lower_mask(struct rank a, struct rank b)
+{
+    unsigned __int128 first = (unsigned __int128)a.high << 64 | a.middle;
+    unsigned __int128 second = (unsigned __int128)b.high << 64 | (b.middle + (a.low < b.low));
+    return -(uint64_t)(first < second);
+}
+
+__attribute__((noinline)) static bool wins(const struct tree *tree, const struct contender *a,
+                                           const struct contender *b)
+{
+    if (!a->record.key || !b->record.key)
+        return a->record.key;
+    return record_compare(&tree->order, a->record, b->record) < 0;
+}
+
+/* Plays a record that takes the last winner's place, from its leaf to the root. Who wins cannot
+ * be predicted, so the two are swapped without a branch. */
+static ALWAYS_INLINE struct contender *replay(const struct tree *tree, size_t leaf,
+                                              struct contender *winner)
+{
+    struct contender **nodes = tree->nodes;
+    struct rank best = winner->rank;
+    for (size_t i = leaf / 2; i > 0; i /= 2) {
+        struct contender *other = nodes[i];
+        uint64_t swap = UNLIKELY(other->tie_mark == winner->tie_mark)
+                            ? -(uint64_t)wins(tree, other, winner)
+                            : lower_mask(other->rank, best);
+        struct rank rank = other->rank;
+        best =
+            (struct rank){choose(swap, rank.high, best.high),
+                          choose(swap, rank.middle, best.middle), choose(swap, rank.low, best.low)};
+        uintptr_t exchange = ((uintptr_t)winner ^ (uintptr_t)other) & swap;
+        nodes[i] = (struct contender *)((uintptr_t)other ^ exchange);
+        winner = (struct contender *)((uintptr_t)winner ^ exchange);
+    }
+    return winner;
 }
 
 /* Plays every match under node `i`, and returns the winner. */
-static struct tree_source *build(struct tree *tree, size_t i)
+static struct contender *build(struct tree *tree, size_t i)
 {
-    if (i >= tree->count) {
-        sum_up(tree, &tree->sources[i - tree->count]);
-        return &tree->sources[i - tree->count];
-    }
-    struct tree_source *left = build(tree, 2 * i), *right = build(tree, 2 * i + 1);
+    if (i >= tree->count)
+        return line_up(tree, (uint32_t)i);
+    struct contender *left = build(tree, 2 * i), *right = build(tree, 2 * i + 1);
     bool left_wins = wins(tree, left, right);
     tree->nodes[i] = left_wins ? right : left;
     return left_wins ? left : right;
 }
 
-static int start_block(struct tree *tree, struct tree_source *source, struct error *err)
+static int start_block(struct tree *tree, struct run_reader *reader, struct error *err)
 {
-    int64_t unread = source->reader.rest.size;
-    int found = run_reader_next_block(&source->reader, &tree->unpacker, err);
-    if (found < 0) {
-        tree->culprit = source->reader.rest.map;
+    int64_t unread = reader->rest.size;
+    if (run_reader_next_block(reader, &tree->unpacker, err) < 0) {
+        tree->culprit = reader->rest.map;
         return -1;
     }
-    tree->bytes_read += unread - source->reader.rest.size;
-    source->record = found ? run_reader_take(&source->reader) : (struct record){0};
+    tree->bytes_read += unread - reader->rest.size;
     return 0;
 }
 
-static size_t shared_prefix(const struct tree *tree)
+static struct record peek(const struct run_reader *reader)
 {
-    const char *first = tree->sources[0].record.key;
-    size_t shared = tree->sources[0].record.key_size;
-    for (size_t i = 0; i < tree->count; i++) {
-        const struct tree_source *source = &tree->sources[i];
-        shared = MIN(shared, source->reader.rest.shared_prefix);
-        shared = padded_common_prefix(first, source->record.key, shared);
+    return run_take_record(&(const char *){reader->next});
+}
+
+static struct likeness likeness_of_all(const struct tree *tree)
+{
+    struct record first = peek(tree->readers);
+    struct likeness likeness = likeness_of(first);
+    for (const struct run_reader *reader = tree->readers; reader < tree->readers + tree->count;
+         reader++) {
+        likeness.key_prefix = MIN(likeness.key_prefix, reader->rest.likeness.key_prefix);
+        likeness.value_prefix = MIN(likeness.value_prefix, reader->rest.likeness.value_prefix);
+        likeness.longest_key = MAX(likeness.longest_key, reader->rest.likeness.longest_key);
+        likeness = likeness_with(likeness, first, peek(reader));
     }
-    return shared;
+    return likeness;
 }
 
 int tree_open(struct tree *tree, const struct run *runs, size_t count,
@@ -110,22 +171,23 @@ int tree_open(struct tree *tree, const struct run *runs, size_t count,
     *tree = (struct tree){
         .order = options->order,
         .unpacker.codec = options->codec,
-        .sources = xcalloc(count, sizeof *tree->sources),
+        .readers = xcalloc(count, sizeof *tree->readers),
+        .contenders = xreallocarray(NULL, count * LINE_UP, sizeof *tree->contenders),
         .nodes = xcalloc(count, sizeof *tree->nodes),
         .culprit = NO_MAP,
     };
 
     for (const struct run *run = runs; run < runs + count; run++) {
-        struct tree_source *source = &tree->sources[tree->count++];
-        if (run_reader_open(&source->reader, run, err) < 0) {
+        struct run_reader *reader = &tree->readers[tree->count++];
+        if (run_reader_open(reader, run, err) < 0) {
             tree->culprit = run->map;
             return -1;
         }
-        if (start_block(tree, source, err) < 0)
+        if (start_block(tree, reader, err) < 0)
             return -1;
     }
     if (count > 0) {
-        tree->depth = shared_prefix(tree);
+        tree->likeness = likeness_of_all(tree);
         tree->nodes[0] = build(tree, 1);
     }
     return 0;
@@ -134,8 +196,9 @@ int tree_open(struct tree *tree, const struct run *runs, size_t count,
 void tree_close(struct tree *tree)
 {
     for (size_t i = 0; i < tree->count; i++)
-        run_reader_close(&tree->sources[i].reader);
-    free(tree->sources);
+        run_reader_close(&tree->readers[i]);
+    free(tree->readers);
+    free(tree->contenders);
     free(tree->nodes);
     buffer_clear(&tree->unpacker.packed);
     *tree = (struct tree){0};
@@ -143,23 +206,30 @@ void tree_close(struct tree *tree)
 
 ssize_t tree_next(struct tree *tree, struct record *records, size_t max, struct error *err)
 {
+    if (tree->count == 0)
+        return 0;
+    struct contender *winner = tree->nodes[0];
     if (tree->needs_block) {
-        if (start_block(tree, tree->nodes[0], err) < 0)
+        uint32_t leaf = winner->leaf;
+        if (start_block(tree, &tree->readers[leaf - tree->count], err) < 0)
             return -1;
-        replay(tree, tree->nodes[0]);
+        winner = replay(tree, leaf, line_up(tree, leaf));
         tree->needs_block = false;
     }
     size_t count = 0;
-    while (count < max && tree->nodes[0] && tree->nodes[0]->record.key) {
-        struct tree_source *source = tree->nodes[0];
-        records[count++] = source->record;
-        if (UNLIKELY(source->reader.next >= source->reader.end)) {
-            tree->needs_block = true; /* which would overwrite what has been gathered */
-            break;
+    while (count < max && winner->record.key) {
+        records[count++] = winner->record;
+        struct contender *next = winner + 1;
+        uint32_t leaf = winner->leaf;
+        if (UNLIKELY(winner->is_last)) {
+            const struct run_reader *reader = &tree->readers[leaf - tree->count];
+            /* The next block would overwrite what has been gathered. */
+            if ((tree->needs_block = reader->next == reader->end))
+                break;
+            next = line_up(tree, leaf);
         }
-        source->record = run_reader_take(&source->reader);
-        __builtin_prefetch(source->reader.next + 64);
-        replay(tree, source);
+        winner = replay(tree, leaf, next);
     }
+    tree->nodes[0] = winner;
     return (ssize_t)count;
 }

@@ -7,10 +7,11 @@
 struct tree {
     struct key_order order;
     struct unpacker unpacker;
-    struct tree_source *sources;
-    struct tree_source **nodes; /* 0 is the winner, and the others lost a match each */
+    struct run_reader *readers;
+    struct contender *contenders;
+    struct contender **nodes; /* 0 is the winner, and the others lost a match each */
     size_t count;
-    size_t depth;       /* all keys agree in so many bytes */
+    struct likeness likeness;
     bool needs_block;   /* the winner has been handed out, and was the last of its block */
     int64_t bytes_read; /* of the runs as stored */
     int culprit;        /* the map of the run that could not be read */
