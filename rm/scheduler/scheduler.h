@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "protocol/resources.h"
+#include "queues/plan.h"
 
 enum {
     SCHED_MAX_ASKS = 64,
@@ -20,19 +21,35 @@ struct sched_container;
 
 struct sched_limits {
     struct resources minimum, maximum; /* of one container */
+    /* How long a request waits for a node that it prefers, and as long again for its rack. */
+    int64_t locality_delay_ms;
+    bool preemption;    /* may containers be killed to restore a guarantee? */
+    int64_t warning_ms; /* how long before it is killed a container is warned */
+    const char *countable_names[COUNTABLE_KINDS]; /* for explanations; borrowed for good */
 };
 
+/* Starts with the one queue `default`. */
 struct scheduler *scheduler_new(const struct sched_limits *limits);
 /* Frees the nodes, applications and containers that remain. */
 void scheduler_free(struct scheduler *scheduler);
 
+/* Replaces the queues, and takes `plan` even on failure. It is refused whole if it leaves an
+ * application without its queue. */
+int scheduler_set_queues(struct scheduler *scheduler, struct queue_plan *plan, struct error *err);
+/* Lives until the queues are replaced. */
+const struct queue_plan *scheduler_queues(const struct scheduler *scheduler);
+
 /* Copies `name`. */
 struct sched_node *sched_node_add(struct scheduler *scheduler, const char *name,
                                   struct resources capacity, void *owner);
+/* Replaces its rack, which may be NULL, and its labels. Copies the strings. */
+void sched_node_describe(struct sched_node *node, const char *rack, const struct strings *labels);
 /* Its containers must have been released. */
 void sched_node_remove(struct sched_node *node);
 /* What its containers are charged, which leaves out each AppMaster's first vcore. */
 struct resources sched_node_used(const struct sched_node *node);
+/* Room, free or not yet, that is kept for a waiting request. */
+struct resources sched_node_reserved(const struct sched_node *node);
 
 /* Sizes here and below have been rounded and checked against the limits by the caller. */
 struct sched_submission {
@@ -40,6 +57,11 @@ struct sched_submission {
     const char *queue; /* NULL if it named none */
     struct resources master;
     struct resources largest_task; /* zero if it will ask for none */
+    int32_t largest_gang;          /* how many of those it may need at once */
+    const char *label;             /* of the nodes for its tasks; NULL for the queue's default */
+    const struct strings *groups;  /* the user's, the primary one first; may be NULL */
+    bool has_priority;             /* if not, it gets the queue's default */
+    int32_t priority;              /* higher goes first */
 };
 
 /* NULL if it is refused. Copies the strings. */
@@ -48,7 +70,17 @@ struct sched_app *sched_app_add(struct scheduler *scheduler,
                                 struct error *err);
 /* Its containers must have been released. */
 void sched_app_remove(struct sched_app *app);
+
+/* These live until the application moves or the queues are replaced. */
 const char *sched_app_queue(const struct sched_app *app);
+const struct queue_spec *sched_app_queue_spec(const struct sched_app *app);
+
+/* The largest container that its queue allows. */
+struct resources sched_app_maximum(const struct sched_app *app);
+int32_t sched_app_priority(const struct sched_app *app);
+void sched_app_set_priority(struct sched_app *app, int32_t priority);
+/* Its containers go with it. Whether the caller may do this is for the caller to check. */
+int sched_app_move(struct sched_app *app, const char *queue, struct error *err);
 
 /* Asks for an AppMaster's container, when the application has no container. It is granted only
  * while every admitted application could still place its largest task. */
@@ -56,6 +88,9 @@ void sched_app_ask_master(struct sched_app *app);
 
 struct sched_ask {
     struct resources size;
+    int32_t gang;                        /* granted so many at once, or not at all */
+    const char *label;                   /* NULL for the application's */
+    const struct strings *nodes, *racks; /* preferred, by name; each may be NULL */
 };
 
 /* Sets how many more containers are wanted for one ask; lower numbers are served first.
@@ -76,6 +111,7 @@ struct sched_grant {
     void *app, *node; /* their owners */
     int ask;
     struct resources size;
+    uint64_t units[COUNTABLE_KINDS]; /* a bit for each index that is assigned to it */
 };
 
 /* None of these may call the scheduler. */
@@ -85,6 +121,10 @@ struct sched_listener {
     /* Another application has more right to this container's room. Said once. */
     void (*owed)(void *arg, void *container);
     void *arg;
+    /* Unless it ends or its room is no longer needed, it will be preempted at `deadline_ms`. */
+    void (*warned)(void *arg, void *container, int64_t deadline_ms);
+    /* Kill it, through no fault of its own. Said once. If this is NULL, nothing is preempted. */
+    void (*preempted)(void *arg, void *container);
 };
 
 /* Decides all that the events so far allow. Returns the time at which to call it again even
@@ -98,3 +138,12 @@ struct sched_totals {
 };
 
 struct sched_totals scheduler_totals(const struct scheduler *scheduler);
+
+struct sched_queue_status {
+    struct resources guarantee, maximum, used, masters, pending;
+    struct resources held; /* of its maximum, kept for a waiting request */
+    int64_t applications, running_applications, containers, pending_containers;
+};
+
+/* As of the last scheduler_run, for the queue at `index` in the plan and all beneath it. */
+struct sched_queue_status scheduler_queue_status(const struct scheduler *scheduler, size_t index);

@@ -1,0 +1,3 @@
+bobbin_library(queues
+  SOURCES access.c plan.c
+  USES base)

@@ -1,0 +1,4 @@
+bobbin_library(scheduler
+  SOURCES account.c admission.c app.c ask.c container.c explain.c locality.c node.c order.c
+          place.c pool.c queue.c reserve.c review.c right.c scheduler.c shape.c victims.c
+  USES base queues m)

@@ -1,0 +1,197 @@
+#include "rm/scheduler/account.h"
+
+#include "rm/scheduler/state.h"
+
+/* Among equals, those never served go first, in order of arrival; then the longest unserved. */
+static const uint64_t SERVED = UINT64_C(1) << 63;
+
+/* Stands in for a guarantee of nothing, so that such queues come last and share equally. */
+static const double TINY_AMOUNT = 1e-6;
+
+void account_init(struct account *account, struct scheduler *scheduler, enum account_kind kind)
+{
+    *account = (struct account){.scheduler = scheduler, .kind = kind};
+    account->arrival = account->turn = ++scheduler->last_turn;
+}
+
+bool account_is_within(const struct account *account, const struct account *ancestor)
+{
+    while (account && account != ancestor)
+        account = account->parent;
+    return account != NULL;
+}
+
+void account_set_limits(struct account *account, struct account_limits limits)
+{
+    account->limits = limits;
+    account->is_limited = limits.has_maximum || limits.has_master_maximum || limits.max_masters ||
+                          account->next_master.shape;
+}
+
+void account_set_scale(struct account *account, double memory_mb, double vcores)
+{
+    account->per_mb = 1 / (memory_mb > TINY_AMOUNT ? memory_mb : TINY_AMOUNT);
+    account->per_vcore = account->scheduler->queues.plan->memory_only
+                             ? 0
+                             : 1 / (vcores > TINY_AMOUNT ? vcores : TINY_AMOUNT);
+}
+
+double account_share(const struct account *account, const struct resources *amount)
+{
+    double of_memory = (double)amount->memory_mb * account->per_mb;
+    double of_vcores = (double)amount->vcores * account->per_vcore;
+    return of_memory > of_vcores ? of_memory : of_vcores;
+}
+
+struct rank account_rank(const struct account *account, const struct resources *amount,
+                         const struct account *app)
+{
+    double share = account_share(account, amount);
+    if (account->kind == ACCOUNT_APP)
+        return account->is_fifo ? (struct rank){-(double)account->priority, 0, account->arrival}
+                                : (struct rank){-(double)account->priority, share, account->turn};
+    /* Under FIFO, a user's share counts only in whole turns (minimum-user-limit-percent). */
+    if (account->kind == ACCOUNT_USER && account->is_fifo && app)
+        return (struct rank){(double)(int64_t)(share + SHARE_TOLERANCE), -(double)app->priority,
+                             app->arrival};
+    return (struct rank){0, share, account->turn};
+}
+
+struct resources account_projected(const struct account *account)
+{
+    return resources_subtract(resources_add(account->used, account->promised), account->leaving);
+}
+
+void account_charge(struct account *account, struct resources amount, int64_t tasks)
+{
+    for (; account; account = account->parent) {
+        account->used = resources_add(account->used, amount);
+        account->tasks += tasks;
+    }
+}
+
+void account_take_turn(struct account *account)
+{
+    uint64_t turn = SERVED | ++account->scheduler->last_turn;
+    for (; account; account = account->parent)
+        account->turn = turn;
+}
+
+static bool is_within(struct resources amount, const struct resources *limit)
+{
+    return amount.memory_mb <= limit->memory_mb && amount.vcores <= limit->vcores;
+}
+
+bool account_permits(const struct account *account, struct resources amount)
+{
+    return !account->limits.has_maximum || is_within(amount, &account->limits.maximum);
+}
+
+static enum obstacle master_obstacle(const struct account *account, const struct shape *shape)
+{
+    const struct account_limits *limits = &account->limits;
+    const struct account_masters *running = &account->masters;
+    struct resources need = shape->key.need ? shape->key.need->total : (struct resources){0};
+    struct resources masters = resources_add(running->used, shape->total);
+
+    if (!account_permits(account, resources_add(shape->total, need)))
+        return OBSTACLE_TOO_LARGE;
+    if (limits->max_masters && running->count >= limits->max_masters)
+        return OBSTACLE_MASTER_COUNT;
+    if (limits->has_master_maximum && running->count > 0 &&
+        !is_within(masters, &limits->master_maximum))
+        return OBSTACLE_MASTER_SHARE;
+    if (!account_permits(account,
+                         resources_add(masters, resources_max(running->largest_need, need))))
+        return OBSTACLE_DEADLOCK;
+    return OBSTACLE_NONE;
+}
+
+enum obstacle account_obstacle(const struct account *account, const struct shape *shape)
+{
+    if (!account->is_limited)
+        return OBSTACLE_NONE;
+    enum obstacle obstacle = shape->key.is_master ? master_obstacle(account, shape) : OBSTACLE_NONE;
+    if (obstacle != OBSTACLE_NONE)
+        return obstacle;
+
+    struct resources after = resources_add(account->used, shape->total);
+    if (!account_permits(account, after))
+        return account_permits(account, shape->total) ? OBSTACLE_MAXIMUM : OBSTACLE_TOO_LARGE;
+    if (account->held.shape && account->held.shape != shape &&
+        !account_permits(account, resources_add(after, account->held.shape->total)))
+        return OBSTACLE_HELD;
+    if (shape->key.is_master && account->next_master.shape && account->next_master.shape != shape)
+        return OBSTACLE_HELD;
+    return OBSTACLE_NONE;
+}
+
+enum obstacle account_path_obstacle(const struct account *account, const struct shape *shape,
+                                    const struct account **where)
+{
+    enum obstacle gravest = OBSTACLE_NONE;
+    for (; account; account = account->parent) {
+        enum obstacle obstacle = account_obstacle(account, shape);
+        if (obstacle != OBSTACLE_NONE && (gravest == OBSTACLE_NONE || obstacle < gravest)) {
+            gravest = obstacle;
+            if (where)
+                *where = account;
+        }
+    }
+    return gravest;
+}
+
+static shape_set allowed_part(const struct account *account, shape_set shapes)
+{
+    shape_set allowed = 0;
+    for (; shapes; shapes &= shapes - 1)
+        for (const struct shape *shape = shapes_on_lowest_bit(&account->scheduler->shapes, shapes);
+             shape; shape = shape->next_on_bit)
+            if (account_obstacle(account, shape) == OBSTACLE_NONE)
+                allowed |= shape->bit;
+    return allowed;
+}
+
+static void restate(struct account *account)
+{
+    struct order_entry *entry = &account->entry;
+    shape_set allowed = account->asked | order_shapes(account->children, DEMAND_ALLOWED);
+    entry->own[DEMAND_ALLOWED] = account->is_limited ? allowed_part(account, allowed) : allowed;
+    entry->own[DEMAND_ALL] =
+        (account->asked | order_shapes(account->children, DEMAND_ALL)) & ~account->set_aside;
+
+    const struct account *first_app = NULL;
+    if (account->kind == ACCOUNT_USER && account->is_fifo) {
+        struct order_entry *first = order_first_wanting(account->children, DEMAND_ALL, UINT64_MAX);
+        first_app = account_of(first ? first : order_last(account->children));
+    }
+    struct resources projected = account_projected(account);
+    entry->rank = account_rank(account, &projected, first_app);
+}
+
+void account_reorder(struct account *account)
+{
+    restate(account);
+    if (account->parent)
+        order_update(&account->parent->children, &account->entry);
+}
+
+void account_refresh(struct account *account)
+{
+    for (; account; account = account->parent)
+        account_reorder(account);
+}
+
+void account_attach(struct account *account, struct account *parent)
+{
+    account->parent = parent;
+    restate(account);
+    order_insert(&parent->children, &account->entry);
+    account_refresh(parent);
+}
+
+void account_detach(struct account *account)
+{
+    order_remove(&account->parent->children, &account->entry);
+    account_refresh(TAKE(account->parent));
+}

@@ -1,0 +1,123 @@
+#include "rm/scheduler/admission.h"
+
+#include "rm/scheduler/container.h"
+#include "rm/scheduler/state.h"
+
+/* Would `need` still have that kind of room if the AppMaster took its part of the node's? */
+static bool keeps_room(const struct shape *need, enum room kind, const struct sched_node *node,
+                       const struct shape *master)
+{
+    struct resources room = kind == ROOM_EVER ? node->capacity : node->lasting;
+    int64_t places = need->places[kind];
+    if (node_suits(node, need))
+        places -= shape_places_in(need, room) -
+                  shape_places_in(need, resources_subtract(room, master->key.charge));
+    return places >= need->key.gang;
+}
+
+bool admission_is_safe(const struct sched_node *node, const struct shape *master)
+{
+    if (!resources_fit(master->key.charge, node->lasting))
+        return false;
+    const struct shape *need;
+    DL_FOREACH (node->scheduler->shapes.all, need) {
+        /* One that has lost its room already must not hold up everybody else. */
+        bool matters =
+            need == master->key.need || (need->admitted && shape_has_room(need, ROOM_LASTING));
+        if (matters && !keeps_room(need, ROOM_LASTING, node, master))
+            return false;
+    }
+    return true;
+}
+
+static bool is_safe(const struct sched_node *node, const void *master)
+{
+    return admission_is_safe(node, master);
+}
+
+static bool is_safe_alone(const struct sched_node *node, const void *arg)
+{
+    const struct shape *master = arg;
+    return resources_fit(master->key.charge, node->capacity) &&
+           (!master->key.need || keeps_room(master->key.need, ROOM_EVER, node, master));
+}
+
+static bool any_node(const struct scheduler *scheduler, const struct shape *master, enum room kind)
+{
+    if (!shape_has_room(master, kind) ||
+        (master->key.need && !shape_has_room(master->key.need, kind)))
+        return false;
+    struct node_test test = {kind == ROOM_EVER ? is_safe_alone : is_safe, master};
+    return pool_find(&scheduler->nodes.everywhere, (struct resources){0}, test) != NULL;
+}
+
+bool admission_is_possible(const struct scheduler *scheduler, const struct shape *master)
+{
+    return any_node(scheduler, master, ROOM_LASTING);
+}
+
+bool admission_is_ever_possible(const struct scheduler *scheduler, const struct shape *master)
+{
+    return any_node(scheduler, master, ROOM_EVER);
+}
+
+static void count_need(struct account_masters *masters, const struct shape *need, int change)
+{
+    size_t at = 0;
+    while (at < masters->need_count && masters->needs[at].need != need)
+        at++;
+    if (at == masters->need_count) {
+        masters->needs = xreallocarray(masters->needs, at + 1, sizeof *masters->needs);
+        masters->needs[masters->need_count++] = (struct need_count){need, 0};
+    }
+    masters->needs[at].count += change;
+    if (masters->needs[at].count == 0)
+        masters->needs[at] = masters->needs[--masters->need_count];
+
+    masters->largest_need = (struct resources){0};
+    for (size_t i = 0; i < masters->need_count; i++)
+        masters->largest_need = resources_max(masters->largest_need, masters->needs[i].need->total);
+}
+
+static void count_master(struct sched_app *app, int change)
+{
+    for (struct account *account = &app->user->account; account; account = account->parent) {
+        struct account_masters *masters = &account->masters;
+        masters->used = resources_add(masters->used, resources_times(app->master->charge, change));
+        masters->count += change;
+        if (app->need)
+            count_need(masters, app->need, change);
+    }
+    if (app->need)
+        app->need->admitted += change;
+}
+
+void admission_enter(struct sched_app *app)
+{
+    struct sched_node *node = app->master->node;
+    node_set_lasting(node, resources_subtract(node->lasting, app->master->charge));
+    count_master(app, +1);
+}
+
+void admission_leave(struct sched_app *app)
+{
+    struct sched_node *node = app->master->node;
+    node_set_lasting(node, resources_add(node->lasting, app->master->charge));
+    count_master(app, -1);
+
+    struct shapes *shapes = &node->scheduler->shapes;
+    struct shape *shape;
+    DL_FOREACH (shapes->all, shape)
+        shape->inadmissible = false;
+    shapes_find_open(shapes);
+}
+
+bool admission_is_broken(const struct sched_app *app)
+{
+    if (!app->need)
+        return false;
+    for (const struct account *account = &app->user->account; account; account = account->parent)
+        if (!account_permits(account, resources_add(account->masters.used, app->need->total)))
+            return true;
+    return !shape_has_room(app->need, ROOM_LASTING);
+}

@@ -1,0 +1,28 @@
+/* app.h: an application, from its submission to its removal. */
+#pragma once
+
+#include "rm/scheduler/queue.h"
+
+struct sched_app {
+    struct account account;
+    struct user *user;
+    void *owner;
+    struct ask *asks;              /* by number */
+    struct sched_container *tasks; /* youngest first */
+    struct sched_container *master;
+
+    struct resources master_size;
+    struct shape *need;            /* its largest request; NULL if it declared none */
+    struct pool *label;            /* NULL for any node */
+    struct sched_app *next, *prev; /* among its user's */
+    struct sched_app *next_admitted, *prev_admitted; /* while its AppMaster runs */
+
+    /* Within the review of that number: no younger task is left to take. */
+    uint64_t review;
+    struct sched_container *youngest_untaken;
+};
+
+static inline struct sched_app *app_of(const struct account *account)
+{
+    return CONTAINER_OF(account, struct sched_app, account);
+}

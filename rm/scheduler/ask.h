@@ -1,0 +1,51 @@
+/* ask.h: what applications are waiting for, and whose wish comes next. */
+#pragma once
+
+#include "rm/scheduler/app.h"
+
+struct ask {
+    struct sched_app *app;
+    struct shape *shape;
+    struct ask *next;
+    int number;
+    int64_t wanted;
+    struct preferences *preferences; /* NULL if any node is as good as another */
+    bool is_parked;                  /* it waits for a preferred node, and is not in demand */
+    struct resources size;
+    int64_t crowded_out_ms; /* since when other AppMasters have kept this one out, or 0 */
+
+    /* Grants that go before the fair order, because room was made or kept for this very ask. */
+    int64_t claims;
+    struct ask *next_claimant, *prev_claimant;
+
+    /* Its unbroken run of reservations (reserve.h). */
+    uint64_t last_reserved_review, grants_before_reserving;
+
+    /* Within a review. */
+    int64_t promised;
+    bool is_set_aside;
+};
+
+/* The caller drops it. */
+struct shape *ask_hold_shape(const struct sched_app *app, const struct sched_ask *request);
+
+/* Adds to `wanted`, or takes from it. */
+void ask_change_wanted(struct ask *ask, int64_t change);
+void ask_set_claims(struct ask *ask, int64_t claims);
+
+/* Does it want a whole gang more than it is promised, now? */
+static inline bool ask_is_waiting(const struct ask *ask)
+{
+    return ask->wanted - ask->promised >= ask->shape->key.gang && !ask->is_parked &&
+           !ask->is_set_aside;
+}
+
+/* After anything about the application's asks or use has changed. */
+void asks_refresh(struct sched_app *app);
+/* Adds all that it wants to its queue's pending total, or takes it off. */
+void asks_count_pending(const struct sched_app *app, int sign);
+
+/* The first in the fair order that can be granted now, or NULL. */
+struct ask *asks_first_grantable(const struct scheduler *scheduler);
+/* The first of those that could ever be granted, which are all among `feasible`. */
+struct ask *asks_first_feasible(const struct scheduler *scheduler, shape_set feasible);

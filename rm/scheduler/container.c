@@ -1,0 +1,101 @@
+#include "rm/scheduler/container.h"
+
+#include <string.h>
+
+#include "rm/scheduler/admission.h"
+#include "rm/scheduler/state.h"
+#include "rm/scheduler/victims.h"
+
+/* Gives it the lowest indexes that are free. */
+static void assign_units(struct sched_container *container)
+{
+    for (int kind = 0; kind < COUNTABLE_KINDS; kind++)
+        for (int32_t i = 0; i < container->charge.countable[kind]; i++) {
+            uint64_t *in_use = &container->node->units_in_use[kind];
+            uint64_t lowest_free = ~*in_use & (*in_use + 1);
+            if (!container->units)
+                container->units = xcalloc(COUNTABLE_KINDS, sizeof *container->units);
+            container->units[kind] |= lowest_free;
+            *in_use |= lowest_free;
+        }
+}
+
+/* Charges a container to its node and accounts, whoever decided that it should run there. */
+static struct sched_container *container_new(struct sched_app *app, struct sched_node *node,
+                                             struct resources charge, bool is_master)
+{
+    struct scheduler *scheduler = node->scheduler;
+    struct sched_container *container = xmalloc(sizeof *container);
+    *container = (struct sched_container){
+        .app = app, .node = node, .charge = charge, .granted_ms = scheduler->now_ms};
+    DL_PREPEND2(node->containers, container, prev_on_node, next_on_node);
+    node_set_free(node, resources_subtract(node->free, charge));
+    account_charge(&app->account, charge, !is_master);
+    if (is_master) {
+        app->master = container;
+        DL_PREPEND2(scheduler->admitted, app, prev_admitted, next_admitted);
+        admission_enter(app);
+    } else {
+        DL_PREPEND(app->tasks, container);
+        account_take_turn(&app->account);
+    }
+    return container;
+}
+
+void container_grant(struct ask *ask, struct sched_node *node)
+{
+    const struct shape_key *key = &ask->shape->key;
+    struct sched_container *container = container_new(ask->app, node, key->charge, key->is_master);
+    assign_units(container);
+    if (node->reserved_for == ask->shape)
+        node_unreserve_one(node);
+    ask_change_wanted(ask, -1);
+
+    struct sched_grant grant = {container, ask->app->owner, node->owner, ask->number, ask->size};
+    if (container->units)
+        memcpy(grant.units, container->units, sizeof grant.units);
+    const struct sched_listener *listener = node->scheduler->listener;
+    container->owner = listener->granted(listener->arg, &grant);
+}
+
+static void note_progress(const struct sched_container *container)
+{
+    int64_t granted_ms = container->granted_ms, now_ms = container->node->scheduler->now_ms;
+    if (container->node->reserved_for)
+        patience_note_end(&container->node->patience, granted_ms, now_ms);
+    for (struct account *account = &container->app->user->account; account;
+         account = account->parent) {
+        if (!account->is_limited)
+            continue;
+        patience_note_end(&account->held.patience, granted_ms, now_ms);
+        if (container_is_master(container))
+            patience_note_end(&account->next_master.patience, granted_ms, now_ms);
+    }
+}
+
+void sched_container_release(struct sched_container *container)
+{
+    struct sched_app *app = container->app;
+    struct sched_node *node = container->node;
+    bool is_master = container_is_master(container);
+    note_progress(container);
+    if (container->is_earmarked)
+        victims_forget(container);
+    if (is_master) {
+        admission_leave(app);
+        DL_DELETE2(node->scheduler->admitted, app, prev_admitted, next_admitted);
+        app->master = NULL;
+    } else {
+        DL_DELETE(app->tasks, container);
+    }
+    account_charge(&app->account, resources_subtract((struct resources){0}, container->charge),
+                   -!is_master);
+    account_refresh(&app->account);
+
+    DL_DELETE2(node->containers, container, prev_on_node, next_on_node);
+    for (int kind = 0; container->units && kind < COUNTABLE_KINDS; kind++)
+        node->units_in_use[kind] &= ~container->units[kind];
+    node_set_free(node, resources_add(node->free, container->charge));
+    free(container->units);
+    free(container);
+}

@@ -1,0 +1,37 @@
+/* container.h: granted room, charged to a node and to an application's accounts. */
+#pragma once
+
+#include "rm/scheduler/ask.h"
+#include "rm/scheduler/node.h"
+
+/* Why a container's room is wanted back. */
+enum recall {
+    RECALL_NONE,
+    RECALL_FAIRNESS, /* it is asked for, between tasks */
+    RECALL_FORCE,    /* it is warned, and then killed */
+};
+
+struct sched_container {
+    struct sched_app *app;
+    struct sched_node *node;
+    void *owner;
+    struct resources charge;
+    struct sched_container *next, *prev; /* among its application's tasks */
+    struct sched_container *next_on_node, *prev_on_node;
+    int64_t granted_ms;
+    uint64_t *units; /* of each countable kind; NULL if it has none */
+
+    /* As a victim (victims.h). */
+    enum recall recall; /* within a review */
+    bool is_earmarked, was_owed, was_warned, was_preempted;
+    int64_t deadline_ms;
+    struct sched_container *next_earmarked, *prev_earmarked;
+};
+
+static inline bool container_is_master(const struct sched_container *container)
+{
+    return container->app->master == container;
+}
+
+/* Grants one container of the ask, and tells the listener. Refresh the asks afterwards. */
+void container_grant(struct ask *ask, struct sched_node *node);

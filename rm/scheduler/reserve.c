@@ -1,0 +1,153 @@
+#include "rm/scheduler/reserve.h"
+
+#include "rm/scheduler/admission.h"
+#include "rm/scheduler/state.h"
+
+enum {
+    OVERDUE_AFTER_GRANTS = 4
+};
+
+static void place_hold(struct account *account, struct hold *hold, const struct ask *ask)
+{
+    struct scheduler *scheduler = account->scheduler;
+    if (hold->shape || patience_is_lifted(&hold->patience, scheduler->now_ms))
+        return;
+    patience_hold(&hold->patience, scheduler->review.number, scheduler->now_ms);
+    if (!account->held.shape && !account->next_master.shape)
+        DL_APPEND2(scheduler->review.holding, account, prev_holding, next_holding);
+    hold->shape = ask->shape;
+    hold->shape->references++;
+    hold->queue = ask->app->user->queue;
+    account_set_limits(account, account->limits);
+    account_refresh(account);
+}
+
+void reserve_release_holds(struct account *account)
+{
+    struct scheduler *scheduler = account->scheduler;
+    if (!account->held.shape && !account->next_master.shape)
+        return;
+    DL_DELETE2(scheduler->review.holding, account, prev_holding, next_holding);
+    shape_drop(scheduler, TAKE(account->held.shape));
+    shape_drop(scheduler, TAKE(account->next_master.shape));
+    account_set_limits(account, account->limits);
+    account_refresh(account);
+}
+
+void reserve_release_all(struct scheduler *scheduler)
+{
+    while (scheduler->review.holding)
+        reserve_release_holds(scheduler->review.holding);
+    /* A shape's need comes before it in the list, so `next` outlives whatever is freed here. */
+    struct shape *shape, *next;
+    DL_FOREACH_SAFE (scheduler->shapes.all, shape, next) {
+        shape->references++;
+        while (shape->reserved)
+            node_unreserve(shape->reserved);
+        shape_drop(scheduler, shape);
+    }
+}
+
+void reserve_under_limits(struct ask *ask)
+{
+    for (struct account *account = &ask->app->user->account; account; account = account->parent)
+        if (account->limits.has_maximum)
+            place_hold(account, &account->held, ask);
+}
+
+/* Would it be within the limits once the tasks that run now have ended? */
+static bool limits_can_open(const struct ask *ask)
+{
+    for (const struct account *account = &ask->app->user->account; account;
+         account = account->parent)
+        if (!account_permits(account, resources_add(account->masters.used, ask->shape->total)))
+            return false;
+    return true;
+}
+
+/* An application with a large need could watch small ones take each AppMaster's place for ever.
+ * Once it has waited long, it is the next to start within the account that holds it up. */
+static void reserve_admission(struct ask *ask, const struct account *crowded)
+{
+    struct scheduler *scheduler = ask->app->account.scheduler;
+    if (!ask->crowded_out_ms)
+        ask->crowded_out_ms = scheduler->now_ms;
+    if (scheduler->now_ms - ask->crowded_out_ms < FIRST_PATIENCE_MS ||
+        !admission_is_ever_possible(scheduler, ask->shape))
+        return;
+    struct account *account = &ask->app->account;
+    while (account != crowded && account->parent)
+        account = account->parent;
+    place_hold(account, &account->next_master, ask);
+}
+
+static bool can_drain_for(const struct sched_node *node, const void *arg)
+{
+    const struct shape *shape = arg;
+    return (!node->reserved_for || (node->reserved_for == shape && node->draining_for)) &&
+           resources_fit(resources_add(node->reserved, shape->key.charge), node->lasting) &&
+           node_suits(node, shape) &&
+           !patience_is_lifted(&node->patience, node->scheduler->now_ms) &&
+           (!shape->key.is_master || admission_is_safe(node, shape));
+}
+
+/* For the whole gang or not at all, so that two gangs cannot each hold half. */
+static bool reserve_nodes(struct scheduler *scheduler, const struct ask *ask)
+{
+    struct shape *shape = ask->shape;
+    struct review *review = &scheduler->review;
+    size_t first = review->nodes.count;
+    for (int64_t member = 0; member < shape->key.gang; member++) {
+        struct sched_node *node =
+            pool_closest(shape->pool, shape->key.charge, (struct node_test){can_drain_for, shape});
+        if (!node) {
+            while (review->nodes.count > first)
+                node_unreserve_one(review->nodes.items[--review->nodes.count]);
+            return false;
+        }
+        node_reserve(node, shape);
+        node->draining_for = ask->app->user->queue;
+        pointers_add(&review->nodes, node);
+        review->work += 10;
+    }
+    for (size_t i = first; i < review->nodes.count; i++) {
+        struct sched_node *node = review->nodes.items[i];
+        patience_hold(&node->patience, review->number, scheduler->now_ms);
+    }
+    return true;
+}
+
+bool reserve_for(struct ask *ask)
+{
+    struct scheduler *scheduler = ask->app->account.scheduler;
+    struct review *review = &scheduler->review;
+    const struct account *where = NULL;
+    enum obstacle obstacle = account_path_obstacle(&ask->app->account, ask->shape, &where);
+    if (obstacle != OBSTACLE_NONE && obstacle < OBSTACLE_DEADLOCK)
+        return false;
+    if (ask->shape->key.is_master &&
+        (obstacle == OBSTACLE_DEADLOCK || !admission_is_possible(scheduler, ask->shape))) {
+        reserve_admission(ask, obstacle == OBSTACLE_DEADLOCK ? where : NULL);
+        return false;
+    }
+    if (!shape_has_room(ask->shape, ROOM_LASTING) || !limits_can_open(ask))
+        return false;
+
+    reserve_under_limits(ask);
+    if (obstacle != OBSTACLE_NONE || review->reservations_left == 0 ||
+        !reserve_nodes(scheduler, ask))
+        return false;
+    review->reservations_left--;
+    if (ask->last_reserved_review == 0 || ask->last_reserved_review + 1 < review->number)
+        ask->grants_before_reserving = scheduler->grants;
+    ask->last_reserved_review = review->number;
+    return true;
+}
+
+bool reserve_is_overdue(const struct ask *ask)
+{
+    const struct scheduler *scheduler = ask->app->account.scheduler;
+    return ask->last_reserved_review > 0 &&
+           ask->last_reserved_review + 1 >= scheduler->review.number &&
+           scheduler->grants - ask->grants_before_reserving >= OVERDUE_AFTER_GRANTS;
+}

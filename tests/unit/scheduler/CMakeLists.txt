@@ -1,0 +1,1 @@
+bobbin_unit_test(fairness SOURCES cluster.c USES scheduler)
