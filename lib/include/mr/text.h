@@ -88,10 +88,11 @@ MR_INLINE_ size_t mr_find_(mr_value text, char byte)
 {
     if (text.padded_) {
         uint64_t found = mr_scan_for_(text.data, byte) | mr_scan_for_(text.data + 16, byte) << 16 |
-                         mr_scan_for_(text.data + 32, byte) << 32;
-        size_t first = (unsigned)__builtin_ctzll(found | UINT64_C(1) << 48);
+                         mr_scan_for_(text.data + 32, byte) << 32 |
+                         mr_scan_for_(text.data + 48, byte) << 48;
+        size_t first = (unsigned)__builtin_ctzll(found | UINT64_C(1) << 63);
         first = first < text.size ? first : text.size;
-        if (first < 48)
+        if (first < 63)
             return first;
     }
     const char *found = (const char *)memchr(text.data, byte, text.size);

@@ -91,7 +91,7 @@ static void flush(struct text_output *output)
     output->text.size = 0;
 }
 
-static void print(struct text_output *output, mr_value value)
+static ALWAYS_INLINE void print(struct text_output *output, mr_value value)
 {
     if (!print_value(&output->text, value, output->separator))
         escape_misuse("an emitted value is uninitialised, or is a tuple within a tuple");
@@ -103,10 +103,8 @@ void text_output_write(struct text_output *output, mr_value key, mr_value value)
     bool has_key = key.type != MR_NULL, has_value = value.type != MR_NULL;
     if (has_key)
         print(output, key);
-    if (has_key && has_value && output->separator.size == 1)
-        buffer_append(&output->text, output->separator.data, 1);
-    else if (has_key && has_value)
-        buffer_append(&output->text, output->separator.data, output->separator.size);
+    if (has_key && has_value)
+        print_separator(&output->text, output->separator);
     if (has_value)
         print(output, value);
     if (has_key || has_value)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "mapreduce/api/escape.h"
+#include "mapreduce/record/hash.h"
 
 struct cut {
     uint64_t prefix;
@@ -62,58 +63,6 @@ void partitioner_free(struct partitioner *partitioner)
     free(partitioner);
 }
 
-#define POWER_4 (31u * 31 * 31 * 31)
-#define POWER_8 (POWER_4 * POWER_4)
-
-/* What eight signed bytes, the first lowest, add to a hash: b0 * 31^7 + b1 * 31^6 + ... + b7. */
-static inline uint32_t hash_word(uint64_t bytes)
-{
-    const uint64_t low_bytes = 0x00ff00ff00ff00ff, low_pairs = 0x0000ffff0000ffff;
-    const uint32_t bias = 128 * (1 + 31) * (1 + 31 * 31) * (1 + POWER_4);
-    bytes ^= 0x8080808080808080; /* which adds 128 to each, and makes it unsigned */
-    uint64_t pairs = (bytes & low_bytes) * 31 + (bytes >> 8 & low_bytes);
-    uint64_t fours = (pairs & low_pairs) * (31 * 31) + (pairs >> 16 & low_pairs);
-    return (uint32_t)fours * POWER_4 + (uint32_t)(fours >> 32) - bias;
-}
-
-static inline uint32_t hash_block(uint32_t hash, struct mr_short_key_ block)
-{
-    hash = hash * POWER_8 + hash_word(le64toh(block.words[0]));
-    return hash * POWER_8 + hash_word(le64toh(block.words[1]));
-}
-
-/* Hadoop's hash = 31 * hash + byte, from 1, taken 16 bytes at a time. Each zero that fills the
- * last block multiplies the hash by 31, which a power of its inverse modulo 2^32 undoes. */
-static ALWAYS_INLINE uint32_t hash_padded_string(const char *data, size_t size)
-{
-    static const uint32_t undo_zeros[] = {
-        0x1,        0xbdef7bdf, 0xcc520c41, 0xd50ae79f, 0x723a2881, 0x7f8e435f,
-        0x7ffc54c1, 0x56b58f1f, 0x44dc9101, 0x12bccadf, 0x111edd41, 0x4adff69f,
-        0x76073981, 0x355b125f, 0x85d9a5c1, 0x676a1e1f, 0x13da2201};
-    uint32_t hash = 1;
-    for (; size > 16; data += 16, size -= 16)
-        hash = hash_block(hash, mr_short_key_(data, 16));
-    return hash_block(hash, mr_short_key_(data, size)) * undo_zeros[16 - size];
-}
-
-/* Hadoop takes only the low half of a long or a double. */
-static inline uint32_t hash_field(mr_value field)
-{
-    return mr_is_string_(field) ? hash_padded_string(field.data, field.size)
-                                : (uint32_t)field.integer_;
-}
-
-/* Hadoop's hashCode for the type. A tuple's is of its first `fields` fields, or of all if 0. */
-static inline uint32_t hadoop_hash(mr_value key, unsigned fields)
-{
-    if (key.type != MR_FIELDS)
-        return hash_field(key);
-    uint32_t hash = 0;
-    for (unsigned i = 0; i < (fields ? fields : key.size); i++)
-        hash = 31 * hash + hash_field(key.fields_[i]);
-    return hash;
-}
-
 static inline bool is_past(const struct key_order *order, struct cut key, const struct cut *cut)
 {
     if (order->compare)
@@ -169,7 +118,7 @@ void partition_records(void *arg, struct stored_record *const *records, size_t c
         /* The commonest case, in a loop so short that several hashes are in flight. */
         for (size_t i = 0; i < count; i++)
             records[i]->partition =
-                part_of_hash(hash_padded_string(records[i]->bytes, records[i]->key_size), parts);
+                part_of_hash(hadoop_hash_string(record_key(stored_record_view(records[i]))), parts);
         return;
     }
     for (size_t i = 0; i < count; i++)

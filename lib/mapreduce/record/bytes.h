@@ -69,6 +69,12 @@ static inline char *padded_copy(char *to, const char *from, size_t size)
     return to + size;
 }
 
+/* The same for the text or bytes of a value, which may not be padded. */
+static inline char *copy_string(char *to, mr_value text)
+{
+    return text.padded_ ? padded_copy(to, text.data, text.size) : mempcpy(to, text.data, text.size);
+}
+
 static inline size_t round_up(size_t size, size_t unit)
 {
     return (size + unit - 1) / unit * unit;

@@ -6,7 +6,7 @@ enum {
     ESCAPE = 1
 };
 
-static bool is_string(mr_type type)
+static inline bool is_string(mr_type type)
 {
     return (type & FIELD_KIND) <= MR_BYTES;
 }
@@ -16,24 +16,25 @@ static unsigned char inversion(mr_type type)
     return type & FIELD_DESCENDING ? 0xff : 0;
 }
 
-static bool needs_escapes(const char *data, size_t size)
+static inline bool needs_escapes(mr_value text)
 {
-    const uint64_t ones = 0x0101010101010101;
-    uint64_t found = 0;
-    size_t i = 0;
-    for (; i + sizeof found <= size; i += sizeof found)
-        found |= (load_word(data + i) - (ESCAPE + 1) * ones) & ~load_word(data + i) & 0x80 * ones;
-    for (; i < size; i++)
-        found |= (unsigned char)data[i] <= ESCAPE;
-    return found;
+    if (!text.padded_)
+        return memchr(text.data, TERMINATOR, text.size) || memchr(text.data, ESCAPE, text.size);
+    for (size_t i = 0; i < text.size; i += 16) {
+        uint64_t found =
+            mr_scan_for_(text.data + i, TERMINATOR) | mr_scan_for_(text.data + i, ESCAPE);
+        if (found)
+            return i + (unsigned)__builtin_ctzll(found) < text.size;
+    }
+    return false;
 }
 
 static void encode_ended_string(mr_type type, mr_value text, struct buffer *out)
 {
     unsigned char invert = inversion(type);
     char *to = buffer_reserve(out, 2 * (size_t)text.size + 1);
-    if (!invert && !needs_escapes(text.data, text.size)) {
-        to = mempcpy(to, text.data, text.size);
+    if (!invert && !needs_escapes(text)) {
+        to = copy_string(to, text);
     } else {
         for (uint32_t i = 0; i < text.size; i++) {
             unsigned char byte = (unsigned char)text.data[i];
@@ -53,7 +54,8 @@ void encode_fields(mr_type type, mr_value value, struct buffer *out)
     const mr_value *field = type_is_tuple(type) ? value.fields_ : &value;
     for (; type; type >>= FIELD_BITS, field++) {
         if (type_is_plain(type)) {
-            buffer_append(out, field->data, field->size);
+            copy_string(buffer_reserve(out, field->size), *field);
+            out->size += field->size;
         } else if (is_string(type)) {
             encode_ended_string(type, *field, out);
         } else {
@@ -64,18 +66,15 @@ void encode_fields(mr_type type, mr_value value, struct buffer *out)
 }
 
 /* The first field of `rest`, without its terminator. An encoding that was cut short ends early. */
-static struct slice take_field(mr_type type, struct slice *rest)
+static ALWAYS_INLINE struct slice take_field(mr_type type, struct slice *rest)
 {
     struct slice field = *rest;
     size_t taken = rest->size;
     if (!is_string(type)) {
         taken = field.size = MIN(fixed_size(type, rest->data), rest->size);
     } else if (!type_is_plain(type)) {
-        const char *end = memchr(rest->data, TERMINATOR ^ inversion(type), rest->size);
-        if (end) {
-            field.size = (size_t)(end - rest->data);
-            taken = field.size + 1;
-        }
+        field.size = mr_find_(padded_string(MR_BYTES, *rest), (char)(TERMINATOR ^ inversion(type)));
+        taken = MIN(field.size + 1, rest->size);
     }
     *rest = (struct slice){rest->data + taken, rest->size - taken};
     return field;
@@ -84,7 +83,7 @@ static struct slice take_field(mr_type type, struct slice *rest)
 static struct slice unescape(mr_type type, struct slice field, char *to)
 {
     unsigned char invert = inversion(type);
-    if (!invert && !memchr(field.data, ESCAPE, field.size))
+    if (!invert && mr_find_(padded_string(MR_BYTES, field), ESCAPE) == field.size)
         return field;
     size_t size = 0;
     for (size_t i = 0; i < field.size; i++) {
@@ -110,7 +109,7 @@ mr_value decode_fields(mr_type type, struct slice encoded, mr_value *fields, cha
             field = unescape(type, field, scratch + (field.data - encoded.data));
         fields[count++] = padded_string(type & FIELD_KIND, field);
     }
-    return count == 1 ? fields[0] : (mr_value){.fields_ = fields, .size = count, .type = MR_FIELDS};
+    return count == 1 ? fields[0] : mr_make_((intptr_t)fields, count, MR_FIELDS, 0);
 }
 
 size_t encoded_fields_size(mr_type type, struct slice encoded, unsigned count)

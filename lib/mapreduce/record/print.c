@@ -93,12 +93,9 @@ static void print_hex(struct buffer *out, mr_value bytes)
     out->size = (size_t)(to - out->data);
 }
 
-static bool print_field(struct buffer *out, mr_value value)
+bool print_other_field(struct buffer *out, mr_value value)
 {
     switch (value.type) {
-    case MR_TEXT:
-        buffer_append(out, value.data, value.size);
-        return true;
     case MR_BYTES:
         print_hex(out, value);
         return true;
@@ -112,17 +109,4 @@ static bool print_field(struct buffer *out, mr_value value)
     default:
         return value.type == MR_NULL;
     }
-}
-
-bool print_value(struct buffer *out, mr_value value, struct slice separator)
-{
-    if (value.type != MR_FIELDS)
-        return print_field(out, value);
-    for (uint32_t i = 0; i < value.size; i++) {
-        if (i > 0)
-            buffer_append(out, separator.data, separator.size);
-        if (!print_field(out, value.fields_[i]))
-            return false;
-    }
-    return true;
 }

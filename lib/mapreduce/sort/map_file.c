@@ -4,11 +4,12 @@
 #include <stdio.h>
 
 #include "base/files.h"
+#include "mapreduce/sort/checksum.h"
 
 static uint64_t entry_checksum(const struct index_entry *entry, int partition)
 {
-    return htole64(
-        run_checksum(entry, offsetof(struct index_entry, checksum), (uint64_t)partition));
+    return htole64(checksum_of(entry, offsetof(struct index_entry, checksum)) ^
+                   (uint64_t)partition);
 }
 
 int index_entry_read(const struct index_entry *entry, int partition, struct run *run,

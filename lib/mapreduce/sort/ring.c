@@ -101,7 +101,7 @@ static int write_sorted(struct ring *ring, struct likeness likeness, struct sort
         struct record record = stored_record_view(items[i].record);
         /* The records ahead are likely to be about as long as this one. */
         sort_item_prefetch(&items[MIN(i + GATHER_DISTANCE, count - 1)],
-                           round_up((size_t)record.key_size + record.value_size, 32));
+                           MAX((size_t)record.key_size + record.value_size, 32));
         if (run_writer_add(writer, record, err) < 0)
             return -1;
     }

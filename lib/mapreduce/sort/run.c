@@ -4,20 +4,13 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "base/files.h"
+#include "mapreduce/sort/checksum.h"
 
 enum {
     HEADER_BYTES = sizeof(struct block_header),
     WRITE_BYTES = 256 * KIB,
 };
-
-uint64_t run_checksum(const void *data, size_t size, uint64_t seed)
-{
-    return XXH3_64bits(data, size) ^ seed;
-}
 
 int file_read_at(int fd, const char *path, void *data, size_t size, int64_t offset,
                  struct error *err)
@@ -95,7 +88,7 @@ static void end_block(struct run_writer *writer)
             memcpy(body, packed, stored = packed_size);
     }
     struct block_header header = {htole32((uint32_t)stored), htole32((uint32_t)size),
-                                  htole64(run_checksum(body, stored, size))};
+                                  htole64(checksum_of(body, stored) ^ size)};
     memcpy(body - HEADER_BYTES, &header, HEADER_BYTES);
     writer->pending.size -= size - stored;
     writer->run.largest_block = MAX(writer->run.largest_block, (uint32_t)size);
@@ -192,7 +185,7 @@ int run_reader_next_block(struct run_reader *reader, struct unpacker *unpacker, 
     const char *data = advance(reader, stored, packed ? &unpacker->packed : &reader->block, err);
     if (!data)
         return -1;
-    if (run_checksum(data, stored, size) != checksum)
+    if ((checksum_of(data, stored) ^ size) != checksum)
         return damaged(reader, err);
     if (packed) {
         char *unpacked = buffer_reserve(&reader->block, reader->rest.largest_block);

@@ -31,8 +31,6 @@ struct block_header {
     uint64_t checksum;
 };
 
-uint64_t run_checksum(const void *data, size_t size, uint64_t seed);
-
 /* Reads exactly `size` bytes. */
 int file_read_at(int fd, const char *path, void *data, size_t size, int64_t offset,
                  struct error *err);
