@@ -25,93 +25,118 @@ MR_INLINE_ mr_value mr_slice(mr_value text, size_t start, size_t size)
     return mr_piece_(text, start, size < text.size - start ? size : text.size - start);
 }
 
-MR_INLINE_ bool mr_next_word_bytewise_(mr_value *rest, mr_value *word)
+/* Where the run of white space, or of anything else, that is at `from` ends. */
+MR_INLINE_ size_t mr_run_end_(mr_value text, size_t from, bool of_spaces)
 {
-    size_t start = 0;
-    while (start < rest->size && mr_is_space_(rest->data[start]))
-        start++;
-    size_t end = start;
-    while (end < rest->size && !mr_is_space_(rest->data[end]))
-        end++;
+    for (size_t step = 16; text.padded_ && step == 16 && from < text.size; from += step)
+        step = (unsigned)__builtin_ctzll(
+            (mr_scan_spaces_(text.data + from) ^ -(uint64_t)of_spaces) | 1 << 16);
+    while (from < text.size && mr_is_space_(text.data[from]) == of_spaces)
+        from++;
+    return from < text.size ? from : text.size;
+}
+
+MR_INLINE_ bool mr_next_word_slowly_(mr_value *rest, mr_value *word)
+{
+    size_t start = mr_run_end_(*rest, 0, true), end = mr_run_end_(*rest, start, false);
     *word = mr_piece_(*rest, start, end - start);
     *rest = mr_piece_(*rest, end, rest->size - end);
     return end > start;
 }
 
-/* The words that mr_next_word has found ahead of the `rest` that it last returned. Searching
- * afresh for each would make every word wait for the one before. */
-struct mr_words_ {
+/* What a scan of 64 bytes has found ahead of the `rest` that was last returned. Scanning afresh
+ * for each piece would make it wait for the one before. Any other `rest` just starts a new scan. */
+struct mr_ahead_ {
     const char *rest;
     const char *base;
-    uint64_t edges; /* of the 64 bytes from `base`, the first of each word and the one after it */
+    uint64_t found; /* a bit for each byte from `base`, even past the text's end */
+    char separator;
 };
 
-MR_INLINE_ uint64_t mr_word_edges_(const char *data, size_t size)
+/* Weak, so that a library of several source files has one of each. */
+__attribute__((weak, visibility("hidden"),
+               tls_model("initial-exec"))) _Thread_local struct mr_ahead_ mr_words_ahead_,
+    mr_fields_ahead_;
+
+/* The first byte of each word, and the one after it. */
+MR_INLINE_ uint64_t mr_word_edges_(const char *data)
 {
     uint64_t spaces = mr_scan_spaces_(data) | mr_scan_spaces_(data + 16) << 16 |
                       mr_scan_spaces_(data + 32) << 32 | mr_scan_spaces_(data + 48) << 48;
-    spaces |= -(uint64_t)(size < 64) << size % 64;
     return spaces ^ (spaces << 1 | 1);
 }
 
 /* Takes the next word off `rest`; false if there is none. ASCII white space divides words. */
 MR_INLINE_ bool mr_next_word(mr_value *rest, mr_value *word)
 {
-    static _Thread_local struct mr_words_ ahead __attribute__((tls_model("initial-exec")));
     mr_require_(mr_is_string_(*rest), "mr_next_word", "text", *rest);
-    uint64_t starts = ahead.edges, ends = starts & (starts - 1);
-    if (MR_RARELY_(rest->padded_ != MR_SCANNED_) || MR_RARELY_(rest->data != ahead.rest) ||
+    struct mr_ahead_ *ahead = &mr_words_ahead_;
+    uint64_t starts = ahead->found, ends = starts & (starts - 1);
+    if (MR_RARELY_(rest->size == 0))
+        return mr_next_word_slowly_(rest, word);
+    if (MR_RARELY_(rest->padded_ != MR_IN_WORDS_) || MR_RARELY_(rest->data != ahead->rest) ||
         MR_RARELY_(!ends)) {
-        if (rest->size == 0 || !rest->padded_)
-            return mr_next_word_bytewise_(rest, word);
-        starts = mr_word_edges_(rest->data, rest->size);
+        starts = rest->padded_ ? mr_word_edges_(rest->data) : 0;
         ends = starts & (starts - 1);
         if (!ends)
-            return mr_next_word_bytewise_(rest, word);
-        ahead.base = rest->data;
+            return mr_next_word_slowly_(rest, word);
+        ahead->base = rest->data;
     }
-    const char *start = ahead.base + (unsigned)__builtin_ctzll(starts);
-    const char *end = ahead.base + (unsigned)__builtin_ctzll(ends);
-    ahead.edges = ends & (ends - 1);
-    ahead.rest = end;
+    const char *start = ahead->base + (unsigned)__builtin_ctzll(starts);
+    const char *end = ahead->rest = ahead->base + (unsigned)__builtin_ctzll(ends);
+    ahead->found = ends & (ends - 1);
+    uint32_t taken = (uint32_t)(end - rest->data);
+    if (MR_RARELY_(taken > rest->size))
+        return mr_next_word_slowly_(rest, word);
     *word = (mr_value){
         .data = start, .size = (uint32_t)(end - start), .type = rest->type, .padded_ = MR_PADDED_};
-    *rest = (mr_value){.data = end,
-                       .size = rest->size - (uint32_t)(end - rest->data),
-                       .type = rest->type,
-                       .padded_ = MR_SCANNED_};
+    *rest = (mr_value){
+        .data = end, .size = rest->size - taken, .type = rest->type, .padded_ = MR_IN_WORDS_};
     return true;
 }
 
-/* Where `byte` first stands, or the size of the text. */
-MR_INLINE_ size_t mr_find_(mr_value text, char byte)
+MR_INLINE_ size_t mr_field_size_(mr_value rest, char separator)
 {
-    if (text.padded_) {
-        uint64_t found = mr_scan_for_(text.data, byte) | mr_scan_for_(text.data + 16, byte) << 16 |
-                         mr_scan_for_(text.data + 32, byte) << 32 |
-                         mr_scan_for_(text.data + 48, byte) << 48;
-        size_t first = (unsigned)__builtin_ctzll(found | UINT64_C(1) << 63);
-        first = first < text.size ? first : text.size;
-        if (first < 63)
-            return first;
+    struct mr_ahead_ *ahead = &mr_fields_ahead_;
+    uint64_t found = ahead->found;
+    if (rest.padded_ != MR_IN_FIELDS_ || rest.data != ahead->rest ||
+        separator != ahead->separator || !found) {
+        found = rest.padded_ ? mr_scan_for_(rest.data, separator) |
+                                   mr_scan_for_(rest.data + 16, separator) << 16 |
+                                   mr_scan_for_(rest.data + 32, separator) << 32 |
+                                   mr_scan_for_(rest.data + 48, separator) << 48
+                             : 0;
+        *ahead = (struct mr_ahead_){.base = rest.data, .separator = separator};
     }
-    const char *found = (const char *)memchr(text.data, byte, text.size);
-    return found ? (size_t)(found - text.data) : text.size;
+    if (MR_RARELY_(!found)) {
+        const char *end = (const char *)memchr(rest.data, separator, rest.size);
+        return end ? (size_t)(end - rest.data) : rest.size;
+    }
+    const char *end = ahead->base + (unsigned)__builtin_ctzll(found);
+    ahead->found = found & (found - 1);
+    ahead->rest = end + 1;
+    return (size_t)(end - rest.data);
 }
 
 /* Takes what stands before the next `separator` off `rest`. Fields may be empty. The last one
  * leaves `rest` null, and the call after that returns false. */
 MR_INLINE_ bool mr_next_field(mr_value *rest, char separator, mr_value *field)
 {
-    if (rest->type == MR_NULL) {
+    mr_value text = *rest;
+    if (text.type == MR_NULL) {
         *field = mr_string("");
         return false;
     }
-    mr_require_(mr_is_string_(*rest), "mr_next_field", "text", *rest);
-    size_t size = mr_find_(*rest, separator);
-    mr_value text = *rest;
+    mr_require_(mr_is_string_(text), "mr_next_field", "text", text);
+    size_t size = mr_field_size_(text, separator);
+    if (size >= text.size) {
+        *field = mr_piece_(text, 0, text.size);
+        *rest = mr_null();
+        return true;
+    }
     *field = mr_piece_(text, 0, size);
-    *rest = size < text.size ? mr_piece_(text, size + 1, text.size - size - 1) : mr_null();
+    *rest = mr_piece_(text, size + 1, text.size - size - 1);
+    rest->padded_ = text.padded_ ? MR_IN_FIELDS_ : 0;
     return true;
 }
 

@@ -50,7 +50,8 @@ typedef struct mr_value {
 
 enum {
     MR_PADDED_ = 1, /* 64 bytes past the end may be read */
-    MR_SCANNED_,    /* that, and mr_next_word has looked ahead in it */
+    MR_IN_WORDS_,   /* that, and it is what mr_next_word left */
+    MR_IN_FIELDS_,  /* that, and it is what mr_next_field left */
 };
 
 /* Memory for a copy of a value. Start it zeroed, and end it with mr_drop. */

@@ -259,8 +259,7 @@ void session_close(struct session *session)
     LL_FOREACH(session->plans, plan)
     if (plan->state == PLAN_RUNNING && !session->host->detach)
         await_plan(plan);
-    LL_FOREACH_SAFE(session->plans, plan, next)
-    {
+    LL_FOREACH_SAFE (session->plans, plan, next) {
         struct error err;
         if (plan->feeds && plan->state == PLAN_ENDED &&
             storage_remove(plan->spec->output, &err) < 0)

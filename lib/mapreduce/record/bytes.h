@@ -62,6 +62,18 @@ static inline bool padded_equal(struct slice a, struct slice b)
            (padded_common_prefix(a.data, b.data, MIN(a.size, b.size)) == a.size);
 }
 
+/* Where `byte` first stands in padded text, or the size of the text. */
+static inline size_t padded_find(struct slice text, char byte)
+{
+    for (size_t i = 0; i < text.size; i += 32) {
+        uint64_t found = mr_scan_for_(text.data + i, byte) | mr_scan_for_(text.data + i + 16, byte)
+                                                                 << 16;
+        if (found)
+            return MIN(i + (unsigned)__builtin_ctzll(found), text.size);
+    }
+    return text.size;
+}
+
 /* Copies between padded memory, and returns the copy's end. */
 static inline char *padded_copy(char *to, const char *from, size_t size)
 {

@@ -73,7 +73,7 @@ static ALWAYS_INLINE struct slice take_field(mr_type type, struct slice *rest)
     if (!is_string(type)) {
         taken = field.size = MIN(fixed_size(type, rest->data), rest->size);
     } else if (!type_is_plain(type)) {
-        field.size = mr_find_(padded_string(MR_BYTES, *rest), (char)(TERMINATOR ^ inversion(type)));
+        field.size = padded_find(*rest, (char)(TERMINATOR ^ inversion(type)));
         taken = MIN(field.size + 1, rest->size);
     }
     *rest = (struct slice){rest->data + taken, rest->size - taken};
@@ -83,7 +83,7 @@ static ALWAYS_INLINE struct slice take_field(mr_type type, struct slice *rest)
 static struct slice unescape(mr_type type, struct slice field, char *to)
 {
     unsigned char invert = inversion(type);
-    if (!invert && mr_find_(padded_string(MR_BYTES, field), ESCAPE) == field.size)
+    if (!invert && padded_find(field, ESCAPE) == field.size)
         return field;
     size_t size = 0;
     for (size_t i = 0; i < field.size; i++) {

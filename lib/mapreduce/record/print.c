@@ -15,16 +15,16 @@ static void print_string(struct buffer *out, const char *string)
 
 static void print_integer(struct buffer *out, int64_t number)
 {
-    char digits[2 * NUMBER_SIZE];
-    char *end = digits + NUMBER_SIZE, *first = end;
+    char *to = buffer_reserve(out, NUMBER_SIZE);
     uint64_t magnitude = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    size_t size = 1 + (number < 0);
+    for (uint64_t power = 10; power <= magnitude; power *= 10)
+        size++;
+    out->size += size;
+    *to = '-';
     do
-        *--first = (char)('0' + magnitude % 10);
+        to[--size] = (char)('0' + magnitude % 10);
     while (magnitude /= 10);
-    if (number < 0)
-        *--first = '-';
-    memcpy(buffer_reserve(out, NUMBER_SIZE), first, NUMBER_SIZE);
-    out->size += (size_t)(end - first);
 }
 
 /* The fewest digits that read back as `magnitude`. Returns the power of ten of the first. */

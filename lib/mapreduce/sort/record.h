@@ -64,6 +64,13 @@ static inline int padded_compare(struct slice a, struct slice b, size_t skip)
     return (a.size > b.size) - (a.size < b.size);
 }
 
+static inline bool record_equal(struct record a, struct record b)
+{
+    size_t size = (size_t)a.key_size + a.value_size;
+    return a.key_size == b.key_size && a.value_size == b.value_size &&
+           padded_common_prefix(a.key, b.key, size) == size;
+}
+
 /* Zero only for records that are the same bytes, so that one input has one sorted form. */
 static inline int record_compare(const struct key_order *order, struct record a, struct record b)
 {

@@ -76,6 +76,44 @@ static inline uint32_t digit_of(struct digit digit, uint64_t prefix)
            (prefix >> digit.parts[2].shift & digit.parts[2].mask);
 }
 
+static void sort_prefixes(struct sort_item *items, struct sort_item *spare, size_t count,
+                          struct sort_item *result);
+
+/* A prefix that a third of the items have would be carried through pass after pass. If a few
+ * samples show one, this sets it aside in a single pass, sorts the others, and returns true. */
+static bool sort_around_common_prefix(struct sort_item *items, struct sort_item *spare,
+                                      size_t count, struct sort_item *result)
+{
+    uint64_t a = items[count / 4].prefix, b = items[count / 2].prefix,
+             c = items[count / 4 * 3].prefix;
+    if (a != b && a != c && b != c)
+        return false;
+    uint64_t common = a == c ? a : b;
+    size_t lower = 0, higher = 0;
+    for (size_t i = 0; i < count; i++) {
+        lower += items[i].prefix < common;
+        higher += items[i].prefix > common;
+    }
+    size_t equal = count - lower - higher;
+    if (equal < count / 3)
+        return false;
+
+    size_t next_lower = 0, next_equal = lower, next_higher = lower + equal;
+    for (size_t i = 0; i < count; i++) {
+        size_t is_lower = items[i].prefix<common, is_higher = items[i].prefix> common;
+        spare[next_equal + ((next_lower - next_equal) & -is_lower) +
+              ((next_higher - next_equal) & -is_higher)] = items[i];
+        next_lower += is_lower;
+        next_higher += is_higher;
+        next_equal += 1 - is_lower - is_higher;
+    }
+    if (result != spare)
+        memcpy(result + lower, spare + lower, equal * sizeof *spare);
+    sort_prefixes(spare, items, lower, result);
+    sort_prefixes(spare + next_equal, items + next_equal, higher, result + next_equal);
+    return true;
+}
+
 /* Sorts `items` by prefix into `result`, which is either `items` or `spare`. */
 static void sort_prefixes(struct sort_item *items, struct sort_item *spare, size_t count,
                           struct sort_item *result)
@@ -85,6 +123,8 @@ static void sort_prefixes(struct sort_item *items, struct sort_item *spare, size
         insert_by_prefix(result, items, count);
         return;
     }
+    if (sort_around_common_prefix(items, spare, count, result))
+        return;
     const struct digit digit = choose_digit(differing, MIN(bit_width(count), MAX_DIGIT_BITS));
     uint32_t ends[1 << MAX_DIGIT_BITS];
     memset(ends, 0, digit.values * sizeof *ends);

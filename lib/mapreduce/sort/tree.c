@@ -1,7 +1,8 @@
 #include "mapreduce/sort/tree.h"
 
 enum {
-    LINE_UP = 16, /* records of one run that are summed up together */
+    LONGEST_LINE_UP = 16,
+    CONTENDERS = 4096, /* about, and one more for each run */
     WIDE_PREFIX_BYTES = 15,
 };
 
@@ -60,7 +61,8 @@ static inline void sum_up(struct contender *contender, struct record record,
 static struct contender *line_up(const struct tree *tree, uint32_t leaf)
 {
     struct run_reader *reader = &tree->readers[leaf - tree->count];
-    struct contender *first = &tree->contenders[(leaf - tree->count) * LINE_UP], *next = first;
+    struct contender *first = &tree->contenders[(leaf - tree->count) * tree->line_up_length],
+                     *next = first;
     if (reader->next == reader->end) {
         *first = (struct contender){
             {UINT64_MAX, UINT64_MAX - 1, UINT64_MAX}, .tie_mark = leaf, .leaf = leaf};
@@ -69,7 +71,7 @@ static struct contender *line_up(const struct tree *tree, uint32_t leaf)
     const char *data = reader->next, *end = reader->end;
     struct likeness likeness = tree->likeness;
     bool own_order = tree->order.compare;
-    for (; next < first + LINE_UP && data < end; next++) {
+    for (; next < first + tree->line_up_length && data < end; next++) {
         __builtin_prefetch(data + 512);
         struct record record = run_take_record(&data);
         if (own_order)
@@ -168,11 +170,13 @@ static struct likeness likeness_of_all(const struct tree *tree)
 int tree_open(struct tree *tree, const struct run *runs, size_t count,
               const struct merge_options *options, struct error *err)
 {
+    size_t line_up_length = MIN(CONTENDERS / (count + 1) + 1, LONGEST_LINE_UP);
     *tree = (struct tree){
+        .line_up_length = line_up_length,
         .order = options->order,
         .unpacker.codec = options->codec,
         .readers = xcalloc(count, sizeof *tree->readers),
-        .contenders = xreallocarray(NULL, count * LINE_UP, sizeof *tree->contenders),
+        .contenders = xreallocarray(NULL, count * line_up_length, sizeof *tree->contenders),
         .nodes = xcalloc(count, sizeof *tree->nodes),
         .culprit = NO_MAP,
     };
@@ -204,6 +208,13 @@ void tree_close(struct tree *tree)
     *tree = (struct tree){0};
 }
 
+static inline bool is_duplicate(const struct contender *a, const struct contender *b)
+{
+    return !((a->rank.high ^ b->rank.high) | (a->rank.middle ^ b->rank.middle) |
+             (a->rank.low ^ b->rank.low)) &&
+           record_equal(a->record, b->record);
+}
+
 ssize_t tree_next(struct tree *tree, struct record *records, size_t max, struct error *err)
 {
     if (tree->count == 0)
@@ -227,6 +238,9 @@ ssize_t tree_next(struct tree *tree, struct record *records, size_t max, struct 
             if ((tree->needs_block = reader->next == reader->end))
                 break;
             next = line_up(tree, leaf);
+        } else if (is_duplicate(winner, next)) {
+            winner = next; /* it would win the same matches */
+            continue;
         }
         winner = replay(tree, leaf, next);
     }

@@ -8,7 +8,8 @@ struct tree {
     struct key_order order;
     struct unpacker unpacker;
     struct run_reader *readers;
-    struct contender *contenders;
+    struct contender *contenders; /* the next few records of each run */
+    size_t line_up_length;
     struct contender **nodes; /* 0 is the winner, and the others lost a match each */
     size_t count;
     struct likeness likeness;
