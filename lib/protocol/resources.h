@@ -33,6 +33,11 @@ static inline struct resources resources_subtract(struct resources a, struct res
     return a;
 }
 
+static inline struct resources resources_negate(struct resources amount)
+{
+    return resources_subtract((struct resources){0}, amount);
+}
+
 static inline struct resources resources_max(struct resources a, struct resources b)
 {
     a.memory_mb = a.memory_mb > b.memory_mb ? a.memory_mb : b.memory_mb;

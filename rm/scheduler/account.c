@@ -57,9 +57,10 @@ struct rank account_rank(const struct account *account, const struct resources *
     return (struct rank){0, share, account->turn};
 }
 
-struct resources account_projected(const struct account *account)
+struct resources account_projected(const struct account *account, enum recall ledger)
 {
-    return resources_subtract(resources_add(account->used, account->promised), account->leaving);
+    return resources_subtract(resources_add(account->used, account->promised[ledger]),
+                              account->leaving[ledger]);
 }
 
 void account_charge(struct account *account, struct resources amount, int64_t tasks)
@@ -165,7 +166,7 @@ static void restate(struct account *account)
         struct order_entry *first = order_first_wanting(account->children, DEMAND_ALL, UINT64_MAX);
         first_app = account_of(first ? first : order_last(account->children));
     }
-    struct resources projected = account_projected(account);
+    struct resources projected = account_projected(account, RECALL_FAIRNESS);
     entry->rank = account_rank(account, &projected, first_app);
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "rm/scheduler/patience.h"
+#include "rm/scheduler/recall.h"
 #include "rm/scheduler/shape.h"
 
 /* Shares that differ by less are equal: 30% of 10 vcores is 3, however it was rounded. */
@@ -61,7 +62,7 @@ struct account {
     int64_t tasks;
     double per_mb, per_vcore; /* what each adds to its share */
     /* Within a review: what it will gain, and what its victims will give up. */
-    struct resources promised, leaving;
+    struct resources promised[RECALL_KINDS], leaving[RECALL_KINDS];
 
     struct account_limits limits;
     struct account_masters masters;
@@ -93,8 +94,8 @@ double account_share(const struct account *account, const struct resources *amou
 struct rank account_rank(const struct account *account, const struct resources *amount,
                          const struct account *app);
 
-/* What it will hold if the review's plans come true. */
-struct resources account_projected(const struct account *account);
+/* What it will hold if the plans in that ledger come true. */
+struct resources account_projected(const struct account *account, enum recall ledger);
 
 /* These change the account and its ancestors. Refresh afterwards. */
 void account_charge(struct account *account, struct resources amount, int64_t tasks);

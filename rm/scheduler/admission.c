@@ -61,6 +61,14 @@ bool admission_is_ever_possible(const struct scheduler *scheduler, const struct 
     return any_node(scheduler, master, ROOM_EVER);
 }
 
+bool admission_allows(const struct ask *ask)
+{
+    enum obstacle obstacle = account_path_obstacle(&ask->app->account, ask->shape, NULL);
+    return (obstacle == OBSTACLE_NONE || obstacle >= OBSTACLE_MAXIMUM) &&
+           (!ask->shape->key.is_master ||
+            admission_is_possible(ask->app->account.scheduler, ask->shape));
+}
+
 static void count_need(struct account_masters *masters, const struct shape *need, int change)
 {
     size_t at = 0;

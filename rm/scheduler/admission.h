@@ -6,7 +6,7 @@
  * admitted application can go on. */
 #pragma once
 
-#include "rm/scheduler/app.h"
+#include "rm/scheduler/ask.h"
 #include "rm/scheduler/node.h"
 
 /* Would the nodes keep the invariant with one more AppMaster of that shape on this one? */
@@ -15,6 +15,9 @@ bool admission_is_safe(const struct sched_node *node, const struct shape *master
 bool admission_is_possible(const struct scheduler *scheduler, const struct shape *master);
 /* Would it be, if no other AppMaster ran? */
 bool admission_is_ever_possible(const struct scheduler *scheduler, const struct shape *master);
+
+/* Could the ask be granted if enough tasks ended, with no AppMaster having to? */
+bool admission_allows(const struct ask *ask);
 
 /* Counts the application's AppMaster in, or out. Refresh its account afterwards. */
 void admission_enter(struct sched_app *app);

@@ -19,7 +19,7 @@ struct sched_app {
 
     /* Within the review of that number: no younger task is left to take. */
     uint64_t review;
-    struct sched_container *youngest_untaken;
+    struct sched_container *youngest_untaken[RECALL_KINDS];
 };
 
 static inline struct sched_app *app_of(const struct account *account)

@@ -160,7 +160,7 @@ static struct ask *first_beneath(const struct account *account, enum demand dema
         if (child->kind != ACCOUNT_USER || !child->is_fifo)
             return ask;
         /* A user ranks as their first application, but it may be a later one that was found. */
-        struct resources projected = account_projected(child);
+        struct resources projected = account_projected(child, RECALL_FAIRNESS);
         struct rank rank = account_rank(child, &projected, &ask->app->account);
         if (!best || rank_before(rank, best_rank)) {
             best = ask;

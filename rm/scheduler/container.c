@@ -88,8 +88,7 @@ void sched_container_release(struct sched_container *container)
     } else {
         DL_DELETE(app->tasks, container);
     }
-    account_charge(&app->account, resources_subtract((struct resources){0}, container->charge),
-                   -!is_master);
+    account_charge(&app->account, resources_negate(container->charge), -!is_master);
     account_refresh(&app->account);
 
     DL_DELETE2(node->containers, container, prev_on_node, next_on_node);

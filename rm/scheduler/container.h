@@ -4,13 +4,6 @@
 #include "rm/scheduler/ask.h"
 #include "rm/scheduler/node.h"
 
-/* Why a container's room is wanted back. */
-enum recall {
-    RECALL_NONE,
-    RECALL_FAIRNESS, /* it is asked for, between tasks */
-    RECALL_FORCE,    /* it is warned, and then killed */
-};
-
 struct sched_container {
     struct sched_app *app;
     struct sched_node *node;
@@ -22,7 +15,8 @@ struct sched_container {
     uint64_t *units; /* of each countable kind; NULL if it has none */
 
     /* As a victim (victims.h). */
-    enum recall recall; /* within a review */
+    bool is_taken[RECALL_KINDS]; /* in each ledger of the present review */
+    bool is_taken_twice;
     bool is_earmarked, was_owed, was_warned, was_preempted;
     int64_t deadline_ms;
     struct sched_container *next_earmarked, *prev_earmarked;

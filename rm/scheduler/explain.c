@@ -251,3 +251,10 @@ char *sched_app_explain(const struct sched_app *app)
                        scheduler->limits.locality_delay_ms);
     return full(scheduler, ask);
 }
+
+bool sched_app_is_held_back(const struct sched_app *app, int number)
+{
+    const struct ask *ask;
+    LL_SEARCH_SCALAR(app->asks, ask, number, number);
+    return ask && account_path_obstacle(&app->account, ask->shape, NULL) == OBSTACLE_HELD;
+}

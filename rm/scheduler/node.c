@@ -157,7 +157,7 @@ void node_unreserve(struct sched_node *node)
     if (!shape)
         return;
     node->reserved = nothing;
-    node->draining_for = NULL;
+    node->reserved_by = NULL;
     change_room(node, node->free, NULL);
     shape_drop(node->scheduler, shape);
 }

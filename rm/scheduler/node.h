@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rm/scheduler/patience.h"
+#include "rm/scheduler/recall.h"
 #include "rm/scheduler/scheduler.h"
 #include "rm/scheduler/shape.h"
 
@@ -27,8 +28,8 @@ struct sched_node {
     struct patience patience;
 
     /* Within a review. */
-    struct resources expected;        /* room that victims will leave, less what is promised */
-    const struct queue *draining_for; /* reserved with no victims, by a request of this queue */
+    struct resources expected[RECALL_KINDS]; /* what victims will leave, less what is promised */
+    const struct queue *reserved_by;         /* NULL if it was reserved by force */
     uint64_t last_attempt;
 
     char *name;

@@ -217,8 +217,7 @@ void queue_leave(struct sched_app *app)
 {
     struct user *user = TAKE(app->user);
     struct queue *queue = user->queue;
-    account_charge(&user->account, resources_subtract((struct resources){0}, app->account.used),
-                   -app->account.tasks);
+    account_charge(&user->account, resources_negate(app->account.used), -app->account.tasks);
     account_detach(&app->account);
     count_applications(queue, -1);
     DL_DELETE(user->apps, app);
@@ -317,7 +316,6 @@ struct sched_queue_status scheduler_queue_status(const struct scheduler *schedul
         .maximum = queue->maximum,
         .used = account->used,
         .masters = account->masters.used,
-        .held = account->held.shape ? account->held.shape->total : (struct resources){0},
         .applications = queue->applications,
         .running_applications = account->masters.count,
         .containers = account->masters.count + account->tasks,

@@ -84,7 +84,7 @@ static void reserve_admission(struct ask *ask, const struct account *crowded)
 static bool can_drain_for(const struct sched_node *node, const void *arg)
 {
     const struct shape *shape = arg;
-    return (!node->reserved_for || (node->reserved_for == shape && node->draining_for)) &&
+    return (!node->reserved_for || (node->reserved_for == shape && node->reserved_by)) &&
            resources_fit(resources_add(node->reserved, shape->key.charge), node->lasting) &&
            node_suits(node, shape) &&
            !patience_is_lifted(&node->patience, node->scheduler->now_ms) &&
@@ -106,13 +106,15 @@ static bool reserve_nodes(struct scheduler *scheduler, const struct ask *ask)
             return false;
         }
         node_reserve(node, shape);
-        node->draining_for = ask->app->user->queue;
+        node->reserved_by = ask->app->user->queue;
         pointers_add(&review->nodes, node);
         review->work += 10;
     }
     for (size_t i = first; i < review->nodes.count; i++) {
         struct sched_node *node = review->nodes.items[i];
         patience_hold(&node->patience, review->number, scheduler->now_ms);
+        node->expected[RECALL_FAIRNESS] =
+            resources_subtract(node->expected[RECALL_FAIRNESS], shape->key.charge);
     }
     return true;
 }

@@ -1,5 +1,9 @@
 #include "rm/scheduler/review.h"
 
+#include <string.h>
+
+#include "rm/scheduler/evict.h"
+#include "rm/scheduler/make_room.h"
 #include "rm/scheduler/place.h"
 #include "rm/scheduler/reserve.h"
 #include "rm/scheduler/state.h"
@@ -36,19 +40,14 @@ static void remember(struct review *review, struct ask *ask)
         pointers_add(&review->asks, ask);
 }
 
-static void add_promised(struct ask *ask, int64_t containers)
-{
-    struct resources amount = resources_times(ask->shape->key.charge, containers);
-    ask->promised += containers;
-    for (struct account *account = &ask->app->account; account; account = account->parent)
-        account->promised = resources_add(account->promised, amount);
-    asks_refresh(ask->app);
-}
-
-static void promise(struct review *review, struct ask *ask)
+static void promise(struct review *review, struct ask *ask, enum recall recall)
 {
     remember(review, ask);
-    add_promised(ask, ask->shape->key.gang);
+    ask->promised += ask->shape->key.gang;
+    for (struct account *account = &ask->app->account; account; account = account->parent)
+        for (enum recall ledger = 0; ledger <= recall; ledger++)
+            account->promised[ledger] = resources_add(account->promised[ledger], ask->shape->total);
+    asks_refresh(ask->app);
 }
 
 /* What fails for one application fails for its user's later ones, which have less right. */
@@ -71,36 +70,50 @@ static shape_set feasible_shapes(const struct shapes *shapes)
     return feasible;
 }
 
-/* Claims are planned afresh, but for those of asks that have been overtaken too often. */
-static void renew_claims(struct scheduler *scheduler)
+/* Returns false if nothing can be done for it. */
+static bool plan_grant(struct review *review, struct ask *ask)
 {
-    struct ask *ask, *next;
-    DL_FOREACH_SAFE2 (scheduler->claimants, ask, next, next_claimant) {
-        bool is_kept = reserve_is_overdue(ask) && ask_is_waiting(ask) && reserve_for(ask);
-        if (is_kept)
-            promise(&scheduler->review, ask);
-        ask_set_claims(ask, is_kept);
+    if (make_room(ask, RECALL_FORCE)) {
+        reserve_under_limits(ask);
+        ask_set_claims(ask, ask->claims + 1);
+        promise(review, ask, RECALL_FORCE);
+        return true;
+    }
+    if (make_room(ask, RECALL_FAIRNESS))
+        reserve_under_limits(ask);
+    else if (!reserve_for(ask))
+        return false;
+    if (reserve_is_overdue(ask) && !ask->claims)
+        ask_set_claims(ask, 1);
+    promise(review, ask, RECALL_FAIRNESS);
+    return true;
+}
+
+/* All claims lapse. Asks that have been overtaken too often get theirs again before anyone. */
+static void plan_for_the_overdue(struct scheduler *scheduler)
+{
+    struct ask *last = scheduler->claimants ? scheduler->claimants->prev_claimant : NULL;
+    for (struct ask *ask = NULL; ask != last;) {
+        ask = scheduler->claimants;
+        ask_set_claims(ask, 0);
+        if (reserve_is_overdue(ask) && ask_is_waiting(ask))
+            plan_grant(&scheduler->review, ask);
     }
 }
 
-static void plan_for(struct scheduler *scheduler, struct ask *ask)
+static void plan_in_fair_order(struct scheduler *scheduler)
 {
-    enum obstacle obstacle = account_path_obstacle(&ask->app->account, ask->shape, NULL);
-    if (obstacle == OBSTACLE_NONE && (place_one(ask) || ask->is_parked))
-        return;
-
-    enum recall recall = victims_make_room(ask);
-    if (recall != RECALL_NONE)
-        reserve_under_limits(ask);
-    else if (!reserve_for(ask)) {
-        set_aside(scheduler, ask);
-        return;
+    shape_set feasible = feasible_shapes(&scheduler->shapes);
+    for (struct ask *ask; (ask = asks_first_feasible(scheduler, feasible));) {
+        scheduler->review.work += WORK_PER_REQUEST;
+        /* Room may have come free when the last review's reservations were released. */
+        bool is_allowed =
+            account_path_obstacle(&ask->app->account, ask->shape, NULL) == OBSTACLE_NONE;
+        if (is_allowed && (place_one(ask) || ask->is_parked))
+            continue;
+        if (!plan_grant(&scheduler->review, ask))
+            set_aside(scheduler, ask);
     }
-    if (recall == RECALL_FORCE)
-        ask_set_claims(ask, ask->claims + 1);
-    else if (recall == RECALL_NONE && reserve_is_overdue(ask) && !ask->claims)
-        ask_set_claims(ask, 1);
-    promise(&scheduler->review, ask);
 }
 
 static void withdraw_promises(struct review *review)
@@ -109,10 +122,17 @@ static void withdraw_promises(struct review *review)
         struct ask *ask = review->asks.items[i];
         ask->is_set_aside = false;
         ask->app->user->account.set_aside = 0;
-        add_promised(ask, -ask->promised);
+        ask->promised = 0;
+        for (struct account *account = &ask->app->account; account; account = account->parent)
+            memset(account->promised, 0, sizeof account->promised);
+        asks_refresh(ask->app);
+    }
+    for (size_t i = 0; i < review->nodes.count; i++) {
+        struct sched_node *node = review->nodes.items[i];
+        memset(node->expected, 0, sizeof node->expected);
     }
     review->work += (int64_t)review->asks.count * WORK_PER_REQUEST;
-    review->asks.count = 0;
+    review->asks.count = review->nodes.count = 0;
 }
 
 int64_t review_if_due(struct scheduler *scheduler)
@@ -126,20 +146,17 @@ int64_t review_if_due(struct scheduler *scheduler)
     review->work = 0;
     review->has_evicted = false;
     review->reservations_left = 1 + scheduler->nodes.everywhere.node_count / NODES_PER_RESERVATION;
-    review->recalls_left = MIN_RECALLS + root->tasks / CONTAINERS_PER_RECALL;
+    for (enum recall recall = 0; recall < RECALL_KINDS; recall++)
+        review->recalls_left[recall] = MIN_RECALLS + root->tasks / CONTAINERS_PER_RECALL;
 
     reserve_release_all(scheduler);
     if (review->is_unsettled)
-        review->is_unsettled = victims_settle(scheduler);
-    renew_claims(scheduler);
-    shape_set feasible = feasible_shapes(&scheduler->shapes);
-    for (struct ask *ask; (ask = asks_first_feasible(scheduler, feasible));) {
-        plan_for(scheduler, ask);
-        review->work += WORK_PER_REQUEST;
-    }
+        review->is_unsettled = evict_after_change(scheduler);
+    plan_for_the_overdue(scheduler);
+    plan_in_fair_order(scheduler);
     bool is_anyone_waiting = review->asks.count > 0;
-    withdraw_promises(review);
     int64_t next_ms = victims_notify(scheduler);
+    withdraw_promises(review);
 
     review->due_ms = scheduler->now_ms + review->work / WORK_PER_MS;
     if (is_anyone_waiting && next_ms > scheduler->now_ms + RECHECK_MS)

@@ -1,7 +1,7 @@
 /* review.h: looking after those for whom there is no room now.
  *
  * A review throws away the last one's plans and goes on down the fair order past the point where
- * room ran out. For each request it finds containers that should make way (victims.h), or else
+ * room ran out. For each request it finds containers that should make way (make_room.h), or else
  * reserves room as it falls free (reserve.h). What it promises counts towards shares until it
  * ends, so it plans in the order that grants would have taken.
  *
@@ -12,6 +12,7 @@
 
 #include <stddef.h>
 
+#include "rm/scheduler/recall.h"
 #include "rm/scheduler/scheduler.h"
 
 struct ask;
@@ -36,7 +37,7 @@ struct review {
 
     /* Within a review. */
     int64_t work;
-    int64_t reservations_left, recalls_left;
+    int64_t reservations_left, recalls_left[RECALL_KINDS];
     bool has_evicted;
     struct pointers asks;    /* promised something, or set aside */
     struct pointers victims; /* in the order taken */

@@ -16,26 +16,27 @@ static struct sides sides_of(const struct sched_app *waiting, const struct sched
 }
 
 /* Promises do not count against a holder: they may never be kept. */
-static struct resources staying(const struct account *account)
+static struct resources staying(const struct account *account, enum recall ledger)
 {
-    return resources_subtract(account->used, account->leaving);
+    return resources_subtract(account->used, account->leaving[ledger]);
 }
 
 static struct resources without(const struct account *account,
-                                const struct sched_container *container)
+                                const struct sched_container *container, enum recall ledger)
 {
-    return resources_subtract(staying(account), container->charge);
+    return resources_subtract(staying(account, ledger), container->charge);
 }
 
 bool right_by_fairness(const struct ask *ask, const struct sched_container *container)
 {
     struct sides sides = sides_of(ask->app, container->app);
-    struct resources has = account_projected(sides.waiting);
-    struct resources keeps = without(sides.holding, container);
+    struct resources has = account_projected(sides.waiting, RECALL_FAIRNESS);
+    struct resources keeps = without(sides.holding, container, RECALL_FAIRNESS);
     struct rank waiting = account_rank(sides.waiting, &has, &ask->app->account);
     struct rank holding = account_rank(sides.holding, &keeps, &container->app->account);
     /* Equals take turns only if one has nothing at all; else they would swap for ever. */
-    bool has_some = sides.waiting->tasks > 0 || sides.waiting->promised.memory_mb > 0;
+    bool has_some =
+        sides.waiting->tasks > 0 || sides.waiting->promised[RECALL_FAIRNESS].memory_mb > 0;
     bool goes_by_turns = sides.waiting->kind == ACCOUNT_QUEUE || !sides.waiting->is_fifo;
     if (has_some && goes_by_turns)
         holding.turn = 0;
@@ -55,21 +56,22 @@ static bool is_below_guarantee(const struct account *account, struct resources a
 static bool is_short(const struct account *account)
 {
     return queue_of(account)->guaranteed_mb > 0 &&
-           is_below_guarantee(account, resources_add(account->used, account->promised));
+           is_below_guarantee(account,
+                              resources_add(account->used, account->promised[RECALL_FORCE]));
 }
 
 bool right_is_guaranteed(const struct ask *ask, struct resources more)
 {
     const struct account *leaf = &ask->app->user->queue->account;
     struct resources wanted = resources_add(ask->shape->total, more);
-    return !is_above_guarantee(leaf,
-                               resources_add(resources_add(leaf->used, leaf->promised), wanted));
+    return !is_above_guarantee(
+        leaf, resources_add(resources_add(leaf->used, leaf->promised[RECALL_FORCE]), wanted));
 }
 
 bool right_is_borrowing(const struct queue *leaf)
 {
     return !leaf->spec->disable_preemption &&
-           is_above_guarantee(&leaf->account, staying(&leaf->account));
+           is_above_guarantee(&leaf->account, staying(&leaf->account, RECALL_FORCE));
 }
 
 bool right_may_preempt(const struct ask *ask)
@@ -92,6 +94,7 @@ bool right_by_guarantee(const struct ask *ask, const struct sched_container *con
     /* A request that goes past its own queue's guarantee may take only what is purely borrowed. */
     struct sides sides = sides_of(ask->app, container->app);
     return !container_is_master(container) && is_short(sides.waiting) &&
-           !is_below_guarantee(sides.holding, without(sides.holding, container)) &&
-           !is_below_guarantee(&holder->account, without(&holder->account, container));
+           !is_below_guarantee(sides.holding, without(sides.holding, container, RECALL_FORCE)) &&
+           !is_below_guarantee(&holder->account,
+                               without(&holder->account, container, RECALL_FORCE));
 }

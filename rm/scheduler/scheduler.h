@@ -102,6 +102,8 @@ void sched_app_cancel(struct sched_app *app);
 /* Why it does not get what it wants: the binding limit, its present use and the key that
  * changes it. The caller frees it; NULL if it waits for nothing. */
 char *sched_app_explain(const struct sched_app *app);
+/* Does this ask wait only so that another can have room under a limit that they share? */
+bool sched_app_is_held_back(const struct sched_app *app, int number);
 
 /* The container's processes are gone, and its room is free. Frees `container`. */
 void sched_container_release(struct sched_container *container);
@@ -141,7 +143,6 @@ struct sched_totals scheduler_totals(const struct scheduler *scheduler);
 
 struct sched_queue_status {
     struct resources guarantee, maximum, used, masters, pending;
-    struct resources held; /* of its maximum, kept for a waiting request */
     int64_t applications, running_applications, containers, pending_containers;
 };
 

@@ -1,0 +1,12 @@
+add_executable(scheduler-simulator checks.c model.c scenario.c simulator.c world.c)
+add_executable(scheduler-speed speed.c)
+foreach(program scheduler-simulator scheduler-speed)
+  target_link_libraries(${program} PRIVATE scheduler)
+  set_target_properties(${program} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/tests)
+endforeach()
+
+add_test(NAME simulator-seeds-1-500 COMMAND scheduler-simulator 1 500)
+add_test(NAME simulator-seeds-501-1000 COMMAND scheduler-simulator 501 1000)
+set_tests_properties(simulator-seeds-1-500 simulator-seeds-501-1000 PROPERTIES
+  LABELS unit TIMEOUT 600)
