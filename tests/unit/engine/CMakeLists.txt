@@ -1,14 +1,25 @@
-add_library(runner STATIC runner.c)
-target_link_libraries(runner PUBLIC driver)
+add_library(runner STATIC runner.c ../formats/fixtures.c)
+target_link_libraries(runner PUBLIC driver PkgConfig::cmocka)
 
-# test_jobs(NAME SOURCE TEST): a job library, whose path TEST gets as the macro NAME.
-function(test_jobs name source test)
+bobbin_unit_test(api USES runner)
+bobbin_unit_test(model SOURCES model.c USES runner)
+bobbin_unit_test(portable_text USES api)
+bobbin_unit_test(record USES record)
+bobbin_unit_test(shuffle USES runner)
+bobbin_unit_test(text USES api)
+
+# test_jobs(NAME SOURCE TEST...): a job library, whose path each TEST gets as the macro NAME.
+function(test_jobs name source)
   add_library(${name} MODULE ${source})
-  add_dependencies(${test} ${name})
-  target_compile_definitions(${test} PRIVATE ${name}="$<TARGET_FILE:${name}>")
+  foreach(test ${ARGN})
+    add_dependencies(${test} ${name})
+    target_compile_definitions(${test} PRIVATE ${name}="$<TARGET_FILE:${name}>")
+  endforeach()
 endfunction()
 
-bobbin_unit_test(model SOURCES model.c USES runner)
+test_jobs(API_JOBS api_jobs.c api_test shuffle_test)
+test_jobs(OTHER_ABI_JOBS api_jobs.c api_test)
+target_compile_definitions(OTHER_ABI_JOBS PRIVATE MR_ABI_VERSION=999)
 test_jobs(MODEL_JOBS model_jobs.c model_test)
 test_jobs(PORTABLE_MODEL_JOBS model_jobs.c model_test)
 target_compile_definitions(PORTABLE_MODEL_JOBS PRIVATE MR_PORTABLE)

@@ -1,9 +1,11 @@
 /* Random jobs under random settings must write just what a naive model does.
  * MODEL_ROUNDS runs more of them, and a failure names the seed of its round. */
-#include "tests/unit/unit.h"
+#include "tests/unit/formats/fixtures.h"
 
 #include <inttypes.h>
 
+#include "formats/output.h"
+#include "formats/source.h"
 #include "mapreduce/api/library.h"
 #include "mapreduce/record/bytes.h"
 #include "tests/unit/engine/model.h"
@@ -21,10 +23,18 @@ struct shape {
     size_t longest;
 };
 
+static const struct {
+    const char *name, *suffix;
+} codecs[] = {
+    {NULL, ""},      {"gzip", ".gz"},       {"deflate", ".deflate"}, {"zstd", ".zst"},
+    {"lz4", ".lz4"}, {"snappy", ".snappy"}, {"bzip2", ".bz2"},
+};
+
 struct round {
     unsigned random;
     struct mr_job job;
     struct shape keys, values;
+    size_t input_codec, output_codec;
     struct model_record *records;
     size_t count;
 };
@@ -76,6 +86,24 @@ static void draw_fields(struct round *round, mr_type type, const struct shape *s
     }
 }
 
+static char *codec_settings(const char *flag, size_t codec)
+{
+    const char *key = "mapreduce.output.fileoutputformat.compress";
+    return codec ? xformat("%s%s=true %s%s.codec=%s", flag, key, flag, key, codecs[codec].name)
+                 : xstrdup("");
+}
+
+static void store_input(const struct round *round, const char *text, size_t size)
+{
+    struct error err;
+    AUTO_FREE char *settings = codec_settings("", round->input_codec);
+    AUTO(conf) *conf = conf_with(settings);
+    AUTO(output_file) *file = output_file_create("in", "text", conf, &err);
+    assert_non_null(file);
+    assert_ok(output_file_write(file, text, size, &err));
+    assert_ok(output_file_finish(file, &(int64_t){0}, &err));
+}
+
 /* Returns about how many bytes it wrote. */
 static size_t write_input(struct round *round)
 {
@@ -97,33 +125,34 @@ static size_t write_input(struct round *round)
         draw_fields(round, round->job.value, &round->values, record->value, out);
     }
     fclose(out);
-    struct error err;
-    assert_ok(file_replace("in", text, size, 0600, UNSYNCED, &err));
+    store_input(round, text, size);
     free(text);
     return size;
 }
 
 static char *draw_command(struct round *round, const char *job, size_t input_size, int parts)
 {
-    return xformat("%s in out -Dmodel.key=%u -Dmodel.value=%u -Dmodel.copies=%d "
+    AUTO_FREE char *output = codec_settings("-D", round->output_codec);
+    return xformat("%s in out %s -Dmodel.key=%u -Dmodel.value=%u -Dmodel.copies=%d "
                    "-Dmapreduce.map.output.compress=%s -Dmapreduce.map.output.compress.codec=%s "
                    "-Dmapreduce.job.reduces=%d -Dmapreduce.input.fileinputformat.split.maxsize=%zu "
                    "-Dmapreduce.task.io.sort.mb=%d -Dmapreduce.task.io.sort.factor=%d "
                    "-Dmapreduce.map.sort.spill.percent=%.2f",
-                   job, round->job.key, round->job.value, PICK(round, 0, 0, 1),
+                   job, output, round->job.key, round->job.value, PICK(round, 0, 0, 1),
                    PICK(round, 0, 1) ? "true" : "false", PICK(round, 0, 1) ? "lz4" : "zstd", parts,
                    input_size / PICK(round, 1, 1, 2, 5, 23) + 1, PICK(round, 1, 100),
                    PICK(round, 2, 3, 10, 500), PICK(round, 3, 30, 80, 80, 100) / 100.0);
 }
 
-static void append_part(FILE *out, int part)
+static void append_part(const struct round *round, FILE *out, int part)
 {
     struct error err;
-    size_t size;
-    AUTO_FREE char *path = xformat("out/part-r-%05d", part);
-    AUTO_FREE char *text = file_read(path, SIZE_MAX / 2, &size, &err);
-    assert_non_null(text);
-    fwrite(text, 1, size, out);
+    AUTO_FREE char *path = xformat("out/part-r-%05d%s", part, codecs[round->output_codec].suffix);
+    AUTO(source) *source = source_open(path, 0, &err);
+    assert_non_null(source);
+    char text[16 * KIB];
+    for (ssize_t size = sizeof text; size == sizeof text; fwrite(text, 1, (size_t)size, out))
+        assert_ok(size = source_read(source, text, sizeof text, &err));
 }
 
 static bool output_matches(const struct round *round, int parts)
@@ -134,7 +163,7 @@ static bool output_matches(const struct round *round, int parts)
     FILE *model = open_memstream(&expected, &expected_size);
     model_sort(&round->job, round->records, round->count, parts);
     for (int part = 0; part < parts; part++) {
-        append_part(engine, part);
+        append_part(round, engine, part);
         model_write_part(&round->job, round->records, round->count, part, model);
         if (!round->job.total_order) {
             fputs("end of part\n", engine);
@@ -166,6 +195,8 @@ static void play_round(const char *library, const struct mr_entry_ *entry, unsig
     assert_ok(library_read_job(entry, &round.job, &err));
     round.keys = draw_shape(&round);
     round.values = draw_shape(&round);
+    round.input_codec = PICK(&round, 0, 0, 0, 1) * (size_t)PICK(&round, 1, 2, 3, 4, 5, 6);
+    round.output_codec = PICK(&round, 0, 0, 0, 1) * (size_t)PICK(&round, 1, 2, 3, 4, 5, 6);
     int parts = PICK(&round, 1, 2, 3, 7, 16);
     AUTO_FREE char *command = draw_command(&round, entry->name, write_input(&round), parts);
 
@@ -184,6 +215,7 @@ static void play_round(const char *library, const struct mr_entry_ *entry, unsig
         }
     }
     free(round.records);
+    assert_ok(tree_remove("in", &err));
     assert_ok(tree_remove("out", &err));
 }
 

@@ -65,6 +65,8 @@ static int run_task(struct runner *runner, const struct job_spec *spec,
     counters_merge(runner->counters, counters);
     free(runner->position);
     runner->position = task_status_position(attempt.status);
+    free(runner->message);
+    runner->message = task_status_message(attempt.status);
     runner->lost_map = task_status_lost_map(attempt.status);
     task_status_free(attempt.status);
     return result;
@@ -128,6 +130,7 @@ void runner_close(struct runner *runner)
 {
     json_decref(runner->counters);
     free(runner->position);
+    free(runner->message);
 }
 
 int64_t runner_counter(const struct runner *runner, const char *name)

@@ -16,7 +16,7 @@ struct runner {
     /* Of the latest job. */
     json_t *counters;
     struct error err;
-    char *position;
+    char *position, *message;
     int lost_map;
     int submitted;
     int status;
