@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
@@ -72,6 +73,13 @@ char *file_tail(const char *path, size_t limit)
     const char *newline = start > 0 ? memchr(data, '\n', (size_t)(end - data)) : NULL;
     const char *first = newline ? newline + 1 : data;
     return text_printable_bytes(first, (size_t)(end - first), TEXT_LINES);
+}
+
+void raise_file_limit(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }
 
 int fd_write_all(int fd, const void *data, size_t size)

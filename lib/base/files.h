@@ -20,6 +20,9 @@ char *file_read(const char *path, size_t limit, size_t *size, struct error *err)
  * "" if the file cannot be read. The caller frees it. */
 char *file_tail(const char *path, size_t limit);
 
+/* Lets the process open as many files as it may. */
+void raise_file_limit(void);
+
 /* Returns -1 with errno set. */
 int fd_write_all(int fd, const void *data, size_t size);
 

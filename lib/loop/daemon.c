@@ -6,37 +6,24 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "base/files.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "conf/site.h"
 
-static void print_usage(const struct daemon_kind *kind)
-{
-    printf("usage: mr %s [-D key=value]...\n\n"
-           "Runs the daemon in the foreground, logging to stderr, until SIGTERM or Ctrl-C.\n"
-           "`mr conf show` lists the keys.\n",
-           kind->name);
-}
-
 static int read_options(const struct daemon_kind *kind, struct daemon *daemon, int argc,
                         char **argv, struct error *err)
 {
     static const struct option options[] = {
         {"ready-fd", required_argument, NULL, 'r'},
-        {"help", no_argument, NULL, 'h'},
         {0},
     };
     static const struct conf_source source = {CONF_LAYER_COMMAND_LINE, "-D"};
 
     int64_t fd;
-    for (int option; (option = getopt_long(argc, argv, ":D:h", options, NULL)) != -1;) {
-        if (option == 'h') {
-            print_usage(kind);
-            exit(0);
-        } else if (option == 'r' && text_to_int(optarg, 3, INT32_MAX, &fd)) {
+    for (int option; (option = getopt_long(argc, argv, ":D:", options, NULL)) != -1;) {
+        if (option == 'r' && text_to_int(optarg, 3, INT32_MAX, &fd)) {
             daemon->ready_fd = (int)fd;
             fcntl(daemon->ready_fd, F_SETFD, FD_CLOEXEC);
         } else if (option != 'D') {
@@ -148,14 +135,6 @@ static int run(const struct daemon_kind *kind, struct daemon *daemon, struct err
     return 0;
 }
 
-/* Every long poll holds a descriptor. */
-static void raise_file_limit(void)
-{
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-}
-
 int daemon_main(const struct daemon_kind *kind, int argc, char **argv)
 {
     AUTO(conf) *conf = conf_new();
@@ -163,7 +142,7 @@ int daemon_main(const struct daemon_kind *kind, int argc, char **argv)
     struct daemon daemon = {.conf = conf, .loop = loop, .ready_fd = -1};
     struct error err;
 
-    raise_file_limit();
+    raise_file_limit(); /* every long poll holds a descriptor */
     if (configure(kind, &daemon, argc, argv, &err) == 0) {
         AUTO_FREE char *state_dir = conf_path(conf, CONF_STATE_DIR, kind->state_name);
         daemon.state_dir = state_dir;

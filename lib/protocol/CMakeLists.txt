@@ -1,4 +1,4 @@
 bobbin_library(protocol
-  SOURCES channel.c digest.c ids.c launch.c mailbox.c messages.c
+  SOURCES channel.c container.c digest.c ids.c launch.c mailbox.c messages.c ranges.c run_spec.c
   USES base loop auth http)
 target_include_directories(protocol PRIVATE ${xxhash_INCLUDE_DIRS})

@@ -1,6 +1,8 @@
 /* container.h: what a node and the programs in its containers agree on. */
 #pragma once
 
+#include "base/json.h"
+
 /* A container's exit status: the process's own (128 + N for signal N), or one of YARN's. */
 enum container_exit {
     CONTAINER_ABORTED = -100,     /* never started, or lost with its node */
@@ -11,6 +13,12 @@ enum container_exit {
     CONTAINER_CANNOT_RUN = 126, /* its files, folder, cgroup or program could not be set up */
     CONTAINER_NO_SUCH_COMMAND = 127,
 };
+
+/* It ended through no fault of what it ran. */
+static inline bool container_was_taken_away(json_int_t exit_status)
+{
+    return exit_status == CONTAINER_ABORTED || exit_status == CONTAINER_KILLED;
+}
 
 /* The variables that the node sets. */
 #define ENV_APPLICATION_ID "MR_APPLICATION_ID"
@@ -27,3 +35,6 @@ enum container_exit {
 
 /* On a reply with a piece of a log: nothing will follow these bytes. */
 #define LOG_COMPLETE_HEADER "Bobbin-Log-Complete"
+
+/* An "ended" message in words: the cause, then the end of stderr. The caller frees it. */
+char *container_describe_end(const json_t *ended);
