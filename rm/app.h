@@ -1,0 +1,69 @@
+/* app.h: an application's life, from being stored to being history. */
+#pragma once
+
+#include "base/hash_table.h"
+#include "http/server.h"
+#include "protocol/ids.h"
+#include "rm/rm.h"
+#include "rm/submission.h"
+
+enum app_phase {
+    APP_SAVING = 1, /* the next attempt's number is on its way to the disk */
+    APP_WAITING,    /* for its AppMaster's container */
+    APP_STARTING,   /* until the AppMaster registers */
+    APP_RUNNING,
+    APP_DRAINING,        /* the attempt is over, and its containers are being stopped */
+    APP_CLEANUP_WAITING, /* for the container that runs its clean-up command */
+    APP_CLEANING,
+    APP_CLOSING, /* its outcome is on its way to the disk */
+    APP_CLOSED,  /* it is forgotten when its last container has ended */
+    APP_PHASE_COUNT,
+};
+
+struct app {
+    struct rm *rm;
+    struct app_id id;
+    struct id_text name;
+    struct submission *submission;
+    struct sched_app *scheduled;
+
+    enum app_phase phase;
+    int64_t attempt, failed_attempts;
+    bool is_stored;
+    bool has_run;            /* some AppMaster may have started, and left things behind */
+    const char *final_state; /* YARN's two names for the outcome, NULL until that is decided */
+    const char *final_status;
+    char *diagnostics; /* may be NULL */
+
+    struct container *containers; /* a list */
+    struct container *lead;       /* that of the AppMaster or the clean-up, if there is one */
+    struct master *master;        /* once it has registered */
+    struct timer *silence;
+    int64_t container_count, last_container_number;
+    json_t *nodes; /* the ids of those that hold its files, as keys */
+
+    struct journal *journal;
+    struct http_waiters submitters;
+    UT_hash_handle hh, key_hh;
+};
+
+/* Takes `submission`, and starts storing it; `submitters` are resumed when that is done.
+ * NULL if the scheduler refuses it. */
+struct app *app_accept(struct rm *rm, struct submission *submission, struct error *err);
+/* Takes up an application that an earlier ResourceManager stored. */
+void app_recover(struct rm *rm, const json_t *record);
+/* At exit, after containers_free. What is stored stays as it is. */
+void apps_free(struct rm *rm);
+
+struct app *app_find(const struct rm *rm, const char *id);
+struct app *app_find_by_key(const struct rm *rm, const char *key);
+
+/* What happens to it. Each is harmless when it comes late or twice. */
+void app_kill(struct app *app, const char *user);
+void app_lead_granted(struct app *app, struct container *container);
+void app_master_registered(struct app *app, struct master *master);
+void app_master_heard(struct app *app);
+void app_unregister(struct app *app, const char *final_status, const char *diagnostics);
+
+/* After the container has been forgotten. `report` is an "ended" message. May free `app`. */
+void app_container_ended(struct app *app, bool was_lead, json_t *report);

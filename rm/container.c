@@ -1,0 +1,157 @@
+#include "rm/container.h"
+
+#include <stdio.h>
+
+#include "protocol/container.h"
+#include "protocol/messages.h"
+#include "rm/journal.h"
+#include "rm/master.h"
+#include "rm/node.h"
+
+struct container *container_find(const struct rm *rm, const char *id)
+{
+    struct container *container;
+    HASH_FIND_STR(rm->containers, id, container);
+    return container;
+}
+
+static char *sign_grant(const struct container *container, enum scope scope)
+{
+    const struct rm *rm = container->app->rm;
+    const struct node *node = container->node;
+    struct claims claims = {
+        .scope = scope,
+        .incarnation = node->incarnation,
+        .start_by_ms = node_clock_ms(node) + conf_int(rm->conf, CONF_GRANT_EXPIRY_MS),
+        .memory_mb = container->size.memory_mb,
+        .vcores = container->size.vcores,
+    };
+    snprintf(claims.user, sizeof claims.user, "%s", container->app->submission->user);
+    snprintf(claims.node, sizeof claims.node, "%s", node->id);
+    snprintf(claims.container, sizeof claims.container, "%s", container->id.text);
+    return secret_sign(rm->secret, &claims);
+}
+
+void container_launch(struct container *container, json_t *launch)
+{
+    AUTO_FREE char *token = sign_grant(container, SCOPE_APPMASTER);
+    node_tell(container->node, "start", json_pack("{s:s, s:O}", "token", token, "launch", launch));
+}
+
+void container_repeat_stop(struct container *container)
+{
+    if (container->stop_status)
+        node_stop_container(container->node, container->id.text, container->stop_status,
+                            container->stop_reason);
+}
+
+void container_stop(struct container *container, int exit_status, const char *reason)
+{
+    if (container->stop_status)
+        return;
+    container->stop_status = exit_status;
+    container->stop_reason = reason;
+    container_repeat_stop(container);
+}
+
+static void on_start_deadline(void *arg)
+{
+    container_stop(arg, CONTAINER_ABORTED, "it was granted, but not started in time");
+}
+
+static struct container *container_new(const struct sched_grant *grant)
+{
+    struct app *app = grant->app;
+    struct node *node = grant->node;
+    struct container *container = xmalloc(sizeof *container);
+    *container = (struct container){
+        .id = container_id_text(
+            (struct container_id){app->id, app->attempt, ++app->last_container_number}),
+        .app = app,
+        .node = node,
+        .room = grant->container,
+        .size = grant->size,
+        .start_deadline = timer_new(app->rm->loop, on_start_deadline, container),
+    };
+    timer_start(container->start_deadline, conf_int(app->rm->conf, CONF_GRANT_EXPIRY_MS));
+    HASH_ADD_STR(app->rm->containers, id.text, container);
+    DL_APPEND2(app->containers, container, prev_of_app, next_of_app);
+    DL_APPEND2(node->containers, container, prev_of_node, next_of_node);
+    app->container_count++;
+    node->container_count++;
+    json_object_set_new_nocheck(app->nodes, node->id, json_true());
+    journal_allocate(app->journal, resources_add(app->journal->allocated, container->size));
+    return container;
+}
+
+static void container_free(struct container *container)
+{
+    struct app *app = container->app;
+    HASH_DELETE(hh, app->rm->containers, container);
+    DL_DELETE2(app->containers, container, prev_of_app, next_of_app);
+    DL_DELETE2(container->node->containers, container, prev_of_node, next_of_node);
+    app->container_count--;
+    container->node->container_count--;
+    if (app->lead == container)
+        app->lead = NULL;
+    journal_allocate(app->journal, resources_subtract(app->journal->allocated, container->size));
+    sched_container_release(container->room);
+    timer_free(container->start_deadline);
+    free(container);
+}
+
+static void *on_granted(void *arg, const struct sched_grant *grant)
+{
+    struct container *container = container_new(grant);
+    if (grant->ask == SCHED_MASTER_ASK) {
+        app_lead_granted(container->app, container);
+        return container;
+    }
+    AUTO_FREE char *token = sign_grant(container, SCOPE_CONTAINER);
+    json_t *message = resources_json(container->size);
+    json_object_update_new(message,
+                           json_pack("{s:i, s:s, s:s, s:s, s:s}", "ask", grant->ask, "container",
+                                     container->id.text, "node", container->node->id, "node_url",
+                                     container->node->url, "token", token));
+    master_grant(container->app->master, grant->ask, message);
+    return container;
+}
+
+static void on_owed(void *arg, void *owner)
+{
+    const struct container *container = owner;
+    master_tell(container->app->master, "owed",
+                json_pack("{s:s}", "container", container->id.text));
+}
+
+const struct sched_listener container_decisions = {on_granted, on_owed};
+
+void container_started(struct container *container)
+{
+    struct app *app = container->app;
+    timer_free(TAKE(container->start_deadline));
+    journal_changed(app->journal); /* it has logs to follow now */
+    if (container == app->lead)
+        app_master_heard(app);
+    else
+        journal_step(app->journal, 6, 0, "%s started %s", container->node->id, container->id.text);
+}
+
+void container_ended(struct container *container, int64_t exit_status, const char *diagnostics,
+                     const char *stderr_tail)
+{
+    struct app *app = container->app;
+    bool was_lead = container == app->lead;
+    json_auto_t *report =
+        json_pack("{s:s, s:I, s:s, s:s}", "container", container->id.text, "exit_status",
+                  (json_int_t)exit_status, "diagnostics", diagnostics, "stderr", stderr_tail);
+    container_free(container);
+    rm_reschedule(app->rm);
+    app_container_ended(app, was_lead, report);
+}
+
+void containers_free(struct rm *rm)
+{
+    while (rm->containers)
+        container_free(rm->containers);
+}

@@ -1,0 +1,39 @@
+/* container.h: room that has been granted, until its node says that it is empty again. */
+#pragma once
+
+#include "rm/app.h"
+
+struct container {
+    struct id_text id;
+    struct app *app;
+    struct node *node;
+    struct sched_container *room;
+    struct resources size;
+    struct timer *start_deadline; /* until it starts */
+
+    int stop_status; /* once it has been told to stop; else 0 */
+    const char *stop_reason;
+
+    struct container *prev_of_app, *next_of_app, *prev_of_node, *next_of_node;
+    UT_hash_handle hh;
+};
+
+/* Turns the scheduler's decisions into containers and messages. */
+extern const struct sched_listener container_decisions;
+
+struct container *container_find(const struct rm *rm, const char *id);
+
+/* Has its node start an AppMaster or a clean-up in it. */
+void container_launch(struct container *container, json_t *launch);
+/* `reason` is a literal. Only the first call counts. */
+void container_stop(struct container *container, int exit_status, const char *reason);
+/* For a node that may have missed it. */
+void container_repeat_stop(struct container *container);
+
+void container_started(struct container *container);
+/* Frees it, and perhaps its application. */
+void container_ended(struct container *container, int64_t exit_status, const char *diagnostics,
+                     const char *stderr_tail);
+
+/* At exit. Tells nobody. */
+void containers_free(struct rm *rm);

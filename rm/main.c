@@ -1,0 +1,142 @@
+/* The ResourceManager's start and end. */
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "conf/site.h"
+#include "http/client.h"
+#include "rm/app.h"
+#include "rm/container.h"
+#include "rm/node.h"
+#include "rm/routes.h"
+#include "rm/sizes.h"
+#include "rm/store.h"
+#include "rm/token_socket.h"
+#include "rm/uploads.h"
+
+enum {
+    DEFAULT_PORT = 8088,
+};
+
+int64_t rm_hold_ms(const struct rm *rm, enum conf_id expiry)
+{
+    return MIN(conf_int(rm->conf, expiry) / 3, HTTP_MAX_WAIT_MS);
+}
+
+void rm_population_changed(struct rm *rm)
+{
+    int64_t idle_ms = conf_int(rm->conf, CONF_IDLE_EXIT_MS);
+    if (!rm->token_socket && rm->active_nodes == 0)
+        daemon_exit(rm->daemon);
+    else if (rm->apps)
+        timer_stop(rm->idle);
+    else if (conf_int(rm->conf, CONF_LOCAL_NODES) > 0 && idle_ms > 0)
+        timer_start_within(rm->idle, idle_ms);
+}
+
+static void wind_down(void *arg)
+{
+    struct rm *rm = arg;
+    log_info("stopping after %s with nothing to do",
+             text_duration(conf_int(rm->conf, CONF_IDLE_EXIT_MS)).text);
+    token_socket_close(TAKE(rm->token_socket));
+    nodes_shut_down(rm);
+    rm_population_changed(rm);
+}
+
+static void schedule(void *arg)
+{
+    struct rm *rm = arg;
+    int64_t now = clock_steady_ms();
+    int64_t next = scheduler_run(rm->scheduler, now, &container_decisions);
+    if (next != INT64_MAX)
+        timer_start_within(rm->next_round, MAX(next - now, 0));
+}
+
+/* With port 0 it keeps the port that it had, so that nodes and clients find it again. */
+static int listen_for_calls(struct rm *rm, struct error *err)
+{
+    const char *address = conf_text(rm->conf, CONF_RM_ADDRESS);
+    AUTO_FREE char *usual = xformat("127.0.0.1:%d", DEFAULT_PORT);
+    AUTO_FREE char *last = daemon_recall(rm->daemon->state_dir, "port");
+    int64_t preferred = DEFAULT_PORT;
+    if (last)
+        text_to_int(last, 1, UINT16_MAX, &preferred);
+    if (http_listen(address ? address : usual, (int)preferred, &rm->listener, err) < 0)
+        return -1;
+    rm->server = routes_serve(rm);
+
+    AUTO_FREE char *port = xformat("%d", rm->listener.port);
+    return daemon_remember(rm->daemon, "port", port, err);
+}
+
+static int open_parts(struct rm *rm, struct error *err)
+{
+    const char *state_dir = rm->daemon->state_dir;
+    AUTO_FREE char *secret_path = conf_path(rm->conf, CONF_SECRET_FILE, "secret");
+    json_auto_t *unfinished = json_array();
+    int64_t last_cluster_id;
+    if (!(rm->secret = secret_open(secret_path, err)) ||
+        !(rm->store = store_open(rm->loop, state_dir, conf_int(rm->conf, CONF_MAX_COMPLETED_APPS),
+                                 unfinished, &last_cluster_id, err)) ||
+        listen_for_calls(rm, err) < 0 || !(rm->token_socket = token_socket_open(rm, err)))
+        return -1;
+    rm->uploads = uploads_new(rm->loop, state_dir);
+    rm->cluster_id = MAX(clock_wall_ms(), last_cluster_id + 1);
+
+    for (size_t i = 0; i < json_array_size(unfinished); i++)
+        app_recover(rm, json_array_get(unfinished, i));
+    return 0;
+}
+
+static void close_rm(void *context)
+{
+    struct rm *rm = context;
+    token_socket_close(TAKE(rm->token_socket));
+    if (rm->uploads)
+        uploads_free(TAKE(rm->uploads), rm->apps != NULL);
+    store_close(rm->store);
+    containers_free(rm);
+    apps_free(rm);
+    nodes_free(rm);
+    http_server_free(rm->server);
+    scheduler_free(rm->scheduler);
+    timer_free(rm->next_round);
+    timer_free(rm->idle);
+    secret_free(rm->secret);
+    free(rm);
+}
+
+static void *start_rm(struct daemon *daemon, struct error *err)
+{
+    struct sched_limits limits = sizes_limits(daemon->conf);
+    struct rm *rm = xmalloc(sizeof *rm);
+    *rm = (struct rm){
+        .daemon = daemon,
+        .conf = daemon->conf,
+        .loop = daemon->loop,
+        .scheduler = scheduler_new(&limits),
+        .next_round = timer_new(daemon->loop, schedule, rm),
+        .idle = timer_new(daemon->loop, wind_down, rm),
+    };
+    if (open_parts(rm, err) < 0) {
+        close_rm(rm);
+        return NULL;
+    }
+    log_info("ResourceManager %s is at %s", BOBBIN_VERSION, rm->listener.url);
+    rm_population_changed(rm);
+    daemon_announce(daemon, DAEMON_READY);
+    return rm;
+}
+
+static void stop_rm(void *context)
+{
+    daemon_exit(((struct rm *)context)->daemon);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct daemon_kind kind = {"resourcemanager", "rm", start_rm, stop_rm, close_rm};
+    return daemon_main(&kind, argc, argv);
+}

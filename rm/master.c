@@ -1,0 +1,200 @@
+#include "rm/master.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "protocol/container.h"
+#include "protocol/mailbox.h"
+#include "rm/container.h"
+#include "rm/journal.h"
+#include "rm/sizes.h"
+
+enum {
+    MAX_REPORT_BYTES = 256 << 10,
+};
+
+struct master {
+    struct app *app;
+    struct mailbox *mailbox;
+    struct ask {
+        struct sched_ask wish; /* zero until its first use */
+        int64_t granted;
+    } asks[SCHED_MAX_ASKS];
+};
+
+void master_free(struct master *master)
+{
+    if (master)
+        mailbox_free(master->mailbox);
+    free(master);
+}
+
+void master_tell(struct master *master, const char *type, json_t *stolen_fields)
+{
+    if (master)
+        mailbox_post(master->mailbox, type, stolen_fields);
+    else
+        json_decref(stolen_fields);
+}
+
+void master_grant(struct master *master, int ask, json_t *stolen_fields)
+{
+    master->asks[ask].granted++;
+    master_tell(master, "granted", stolen_fields);
+}
+
+static int read_wish(const struct app *app, const json_t *message, struct sched_ask *wish,
+                     struct error *err)
+{
+    struct resources size, declared = app->submission->largest_task;
+    if (sizes_read(app->rm->conf, message, &size, err) < 0)
+        return -1;
+    /* It was admitted on the strength of what it declared. */
+    if (!resources_fit(size, declared))
+        return error_set(err, ERR_INVALID,
+                         "%lld MB and %lld vcores is more than the submission's largest task, "
+                         "%lld MB and %lld vcores",
+                         (long long)size.memory_mb, (long long)size.vcores,
+                         (long long)declared.memory_mb, (long long)declared.vcores);
+    *wish = (struct sched_ask){size};
+    return 0;
+}
+
+static int update_ask(struct master *master, const json_t *message, struct error *err)
+{
+    struct app *app = master->app;
+    json_int_t number, total;
+    if (json_read(message, err, "{s:I, s:I}", "ask", &number, "total", &total) < 0)
+        return -1;
+    if (number < 0 || number >= SCHED_MAX_ASKS || total < 0 || total > INT32_MAX)
+        return error_set(err, ERR_INVALID, "ask must be from 0 to %d, and total from 0 to %d",
+                         SCHED_MAX_ASKS - 1, INT32_MAX);
+    struct ask *ask = &master->asks[number];
+    if (ask->wish.size.memory_mb == 0 && read_wish(app, message, &ask->wish, err) < 0)
+        return -1;
+
+    sched_app_ask(app->scheduled, (int)number, &ask->wish, MAX(total - ask->granted, 0));
+    rm_reschedule(app->rm);
+    journal_step(app->journal, 4, 0, "the AppMaster asked for %lld container%s of %lld MB", total,
+                 plural(total), (long long)ask->wish.size.memory_mb);
+    return 0;
+}
+
+static int on_ask(void *context, const json_t *message, struct error *err)
+{
+    struct master *master = context;
+    if (master->app->phase == APP_RUNNING && update_ask(master, message, err) < 0)
+        master_tell(master, "refused",
+                    json_pack("{s:I, s:o}", "ask", json_get_int(message, "ask"), "reason",
+                              json_text(err->text)));
+    return 0;
+}
+
+static int on_release(void *context, const json_t *message, struct error *err)
+{
+    const struct app *app = ((struct master *)context)->app;
+    struct container *container = container_find(app->rm, json_get_string(message, "container"));
+    if (container && container->app == app)
+        container_stop(container, CONTAINER_RELEASED, "its AppMaster released it");
+    return 0;
+}
+
+static int on_report(void *context, const json_t *message, struct error *err)
+{
+    const struct app *app = ((struct master *)context)->app;
+    struct journal *journal = app->journal;
+    double progress = journal->progress;
+    json_t *report = NULL;
+    if (app->phase != APP_RUNNING)
+        return 0;
+    if (json_read(message, err, "{s?F, s?o}", "progress", &progress, "report", &report) < 0)
+        return -1;
+    journal->progress = MIN(MAX(progress, 0), 1);
+    journal_changed(journal);
+    if (!report)
+        return 0;
+    if (!json_is_object(report) || json_dumpb(report, NULL, 0, JSON_COMPACT) > MAX_REPORT_BYTES)
+        return error_set(err, ERR_INVALID, "a report is an object of at most %d bytes",
+                         MAX_REPORT_BYTES);
+    json_decref(journal->report);
+    journal->report = json_incref(report);
+    return 0;
+}
+
+static int on_note(void *context, const json_t *message, struct error *err)
+{
+    struct journal *journal = ((struct master *)context)->app->journal;
+    const char *text = json_get_string(message, "text");
+    json_int_t step = json_get_int(message, "step"), age_ms = json_get_int(message, "age_ms");
+    if (step == 5 || step == 7)
+        journal_step(journal, (int)step, MIN(MAX(age_ms, 0), INT32_MAX), "%s", text);
+    else
+        journal_note(journal, "%s", text);
+    return 0;
+}
+
+static int on_unregister(void *context, const json_t *message, struct error *err)
+{
+    static const char *const statuses[] = {"SUCCEEDED", "KILLED", "FAILED"};
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(statuses) &&
+           strcmp(statuses[i], json_get_string(message, "final_status")) != 0)
+        i++;
+    int result = on_report(context, message, err);
+    app_unregister(((struct master *)context)->app, statuses[i],
+                   json_get_string(message, "diagnostics"));
+    return result;
+}
+
+static const struct message_handler handlers[] = {
+    {"ask", on_ask},   {"release", on_release},       {"report", on_report},
+    {"note", on_note}, {"unregister", on_unregister},
+};
+
+/* Only the present attempt's AppMaster is heard, which fences its predecessors. */
+static struct app *calling_app(const struct http_request *request, struct error *err)
+{
+    const struct container *container = container_find(request->context, request->caller.container);
+    struct app *app = container ? container->app : NULL;
+    if (app && app->lead == container && (app->master || app->phase == APP_STARTING))
+        return app;
+    error_format(err, ERR_CONFLICT, "%s is no longer its application's AppMaster",
+                 request->caller.container);
+    return NULL;
+}
+
+int master_register(struct http_request *request, struct error *err)
+{
+    struct app *app = calling_app(request, err);
+    if (!app)
+        return -1;
+    const struct rm *rm = app->rm;
+    if (!app->master) {
+        struct master *master = xcalloc(1, sizeof *master);
+        master->app = app;
+        master->mailbox =
+            mailbox_new(&(struct message_handlers){handlers, COUNT_OF(handlers), master},
+                        rm_hold_ms(rm, CONF_AM_EXPIRY_MS));
+        app_master_registered(app, master);
+    }
+    struct sched_limits limits = sizes_limits(rm->conf);
+    return http_reply(request, json_pack("{s:s, s:I, s:O, s:O*, s:o, s:o, s:I}", "application",
+                                         app->name.text, "attempt", (json_int_t)app->attempt,
+                                         "launch", app->submission->launch, "tasks",
+                                         json_object_get(app->submission->json, "tasks"), "minimum",
+                                         resources_json(limits.minimum), "maximum",
+                                         resources_json(limits.maximum), "expiry_ms",
+                                         (json_int_t)conf_int(rm->conf, CONF_AM_EXPIRY_MS)));
+}
+
+int master_exchange(struct http_request *request, struct error *err)
+{
+    struct app *app = calling_app(request, err);
+    if (!app)
+        return -1;
+    if (!app->master)
+        return error_set(err, ERR_CONFLICT, "register first");
+    app_master_heard(app);
+    return mailbox_exchange(app->master->mailbox, request, err);
+}

@@ -1,0 +1,295 @@
+#include "rm/node.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "protocol/container.h"
+#include "protocol/mailbox.h"
+#include "rm/container.h"
+
+enum {
+    CLOCK_CHECK_MS = 3600 * 1000,
+};
+
+struct node *node_find(const struct rm *rm, const char *id)
+{
+    struct node *node;
+    HASH_FIND_STR(rm->nodes, id, node);
+    return node;
+}
+
+int64_t node_clock_ms(const struct node *node)
+{
+    return clock_steady_ms() + node->clock_offset_ms;
+}
+
+void node_tell(struct node *node, const char *type, json_t *stolen_fields)
+{
+    if (node->mailbox)
+        mailbox_post(node->mailbox, type, stolen_fields);
+    else
+        json_decref(stolen_fields);
+}
+
+void node_stop_container(struct node *node, const char *id, int exit_status, const char *reason)
+{
+    node_tell(node, "stop",
+              json_pack("{s:s, s:i, s:s}", "container", id, "exit_status", exit_status,
+                        "diagnostics", reason));
+}
+
+void node_finish_app(struct node *node, const char *id)
+{
+    node_tell(node, "finish", json_pack("{s:s}", "application", id));
+}
+
+/* Counts as lost every container of the node but those whose ids are keys of `kept`. */
+static void lose_containers(struct node *node, const json_t *kept, const char *what_happened)
+{
+    AUTO_FREE char *why = xformat("its node %s %s", node->id, what_happened);
+    struct container *container, *next;
+    DL_FOREACH_SAFE2 (node->containers, container, next, next_of_node) {
+        if (!json_object_get(kept, container->id.text))
+            container_ended(container, CONTAINER_ABORTED, why, "");
+    }
+}
+
+static void withdraw(struct node *node, const char *what_happened)
+{
+    lose_containers(node, NULL, what_happened);
+    if (node->scheduled)
+        sched_node_remove(TAKE(node->scheduled));
+    rm_reschedule(node->rm);
+}
+
+static void retire(struct node *node, enum node_state state, const char *what_happened)
+{
+    if (node->state != NODE_RUNNING)
+        return;
+    log_info("node %s %s", node->id, what_happened);
+    node->state = state;
+    withdraw(node, what_happened);
+}
+
+static void on_silence(void *arg)
+{
+    struct node *node = arg;
+    AUTO_FREE char *what = xformat("was silent for %s",
+                                   text_duration(conf_int(node->rm->conf, CONF_NM_EXPIRY_MS)).text);
+    retire(node, NODE_LOST, what);
+    mailbox_free(TAKE(node->mailbox));
+    node->rm->active_nodes--;
+    rm_population_changed(node->rm);
+}
+
+/* Strays hold room that the scheduler knows nothing of, so it gets the node once they are gone. */
+static void offer_if_clear(struct node *node)
+{
+    if (json_object_size(node->strays) > 0 || node->state != NODE_RUNNING)
+        return;
+    for (size_t i = 0; i < node->stray_apps.count; i++)
+        node_finish_app(node, node->stray_apps.items[i]);
+    strings_clear(&node->stray_apps);
+    if (!node->scheduled)
+        node->scheduled = sched_node_add(node->rm->scheduler, node->id, node->capacity, node);
+    rm_reschedule(node->rm);
+}
+
+static struct container *own_container(const struct node *node, const char *id)
+{
+    struct container *container = container_find(node->rm, id);
+    return container && container->node == node ? container : NULL;
+}
+
+static void stop_stray(struct node *node, const char *id)
+{
+    json_object_set_new(node->strays, id, json_true());
+    node_stop_container(node, id, CONTAINER_KILLED, "the ResourceManager does not know it");
+}
+
+static int on_started(void *context, const json_t *message, struct error *err)
+{
+    const char *id = json_get_string(message, "container");
+    struct container *container = own_container(context, id);
+    if (container)
+        container_started(container);
+    else
+        stop_stray(context, id);
+    return 0;
+}
+
+static int on_ended(void *context, const json_t *message, struct error *err)
+{
+    struct node *node = context;
+    const char *id = json_get_string(message, "container");
+    struct container *container = own_container(node, id);
+    if (container)
+        container_ended(container, json_get_int(message, "exit_status"),
+                        json_get_string(message, "diagnostics"),
+                        json_get_string(message, "stderr"));
+    else if (json_object_del(node->strays, id) == 0)
+        offer_if_clear(node);
+    return 0;
+}
+
+static int on_clock(void *context, const json_t *message, struct error *err)
+{
+    struct node *node = context;
+    node->clock_asked_ms = clock_steady_ms();
+    node->clock_offset_ms = json_get_int(message, "clock_ms") - node->clock_asked_ms;
+    return 0;
+}
+
+static int on_leave(void *context, const json_t *message, struct error *err)
+{
+    struct node *node = context;
+    retire(node, NODE_SHUTDOWN, "was shut down");
+    node_tell(node, "shutdown", json_object());
+    timer_start(node->silence, 0);
+    return 0;
+}
+
+static const struct message_handler handlers[] = {
+    {"started", on_started}, {"ended", on_ended}, {"clock", on_clock}, {"leave", on_leave}};
+
+static void heard_from(struct node *node)
+{
+    node->heard_wall_ms = clock_wall_ms();
+    timer_start(node->silence, conf_int(node->rm->conf, CONF_NM_EXPIRY_MS));
+}
+
+static struct node *node_new(struct rm *rm, const char *id)
+{
+    struct node *node = xmalloc(sizeof *node);
+    *node = (struct node){
+        .rm = rm,
+        .id = xstrdup(id),
+        .silence = timer_new(rm->loop, on_silence, node),
+        .strays = json_object(),
+    };
+    HASH_ADD_KEYPTR(hh, rm->nodes, node->id, strlen(node->id), node);
+    return node;
+}
+
+static void replace_text(char **text, const json_t *registration, const char *member)
+{
+    free(*text);
+    *text = xstrdup(json_get_string(registration, member));
+}
+
+static void open_session(struct node *node, const json_t *registration)
+{
+    struct rm *rm = node->rm;
+    rm->active_nodes += !node->mailbox;
+    mailbox_free(node->mailbox);
+    node->mailbox = mailbox_new(&(struct message_handlers){handlers, COUNT_OF(handlers), node},
+                                rm_hold_ms(rm, CONF_NM_EXPIRY_MS));
+    node->state = NODE_RUNNING;
+    node->session = rm->cluster_id + ++rm->last_session;
+    node->incarnation = json_get_int(registration, "incarnation");
+    replace_text(&node->url, registration, "url");
+    replace_text(&node->version, registration, "version");
+    replace_text(&node->enforcement, registration, "enforcement");
+    on_clock(node, registration, NULL);
+    heard_from(node);
+}
+
+static void reconcile(struct node *node, const struct strings *containers,
+                      const struct strings *apps)
+{
+    json_auto_t *kept = json_object();
+    json_object_clear(node->strays);
+    for (size_t i = 0; i < containers->count; i++) {
+        struct container *container = own_container(node, containers->items[i]);
+        json_object_set_new(kept, containers->items[i], json_true());
+        if (container)
+            container_repeat_stop(container);
+        else
+            stop_stray(node, containers->items[i]);
+    }
+    strings_clear(&node->stray_apps);
+    for (size_t i = 0; i < apps->count; i++) {
+        struct app *app = app_find(node->rm, apps->items[i]);
+        if (app)
+            json_object_set_new(app->nodes, node->id, json_true());
+        else
+            strings_add(&node->stray_apps, apps->items[i]);
+    }
+    lose_containers(node, kept, "restarted");
+    offer_if_clear(node);
+}
+
+int node_register(struct http_request *request, struct error *err)
+{
+    struct rm *rm = request->context;
+    struct resources capacity;
+    const char *url;
+    json_int_t incarnation, clock_ms;
+    json_t *container_ids, *app_ids;
+    AUTO_STRINGS struct strings containers = {0}, apps = {0};
+    if (resources_read(request->body, &capacity, err) < 0 ||
+        json_read(request->body, err, "{s:s, s:I, s:I, s:o, s:o}", "url", &url, "incarnation",
+                  &incarnation, "clock_ms", &clock_ms, "containers", &container_ids, "applications",
+                  &app_ids) < 0 ||
+        json_bytes_array_value(container_ids, &containers, err) < 0 ||
+        json_bytes_array_value(app_ids, &apps, err) < 0)
+        return -1;
+
+    struct node *node = node_find(rm, request->caller.node);
+    if (!node)
+        node = node_new(rm, request->caller.node);
+    if (!resources_fit(capacity, node->capacity) || !resources_fit(node->capacity, capacity))
+        withdraw(node, "changed its size");
+    node->capacity = capacity;
+    open_session(node, request->body);
+    reconcile(node, &containers, &apps);
+    if (!rm->token_socket)
+        node_tell(node, "shutdown", json_object());
+    log_info("node %s registered, with %lld MB and %lld vcores", node->id,
+             (long long)capacity.memory_mb, (long long)capacity.vcores);
+    return http_reply(request,
+                      json_pack("{s:I, s:I}", "session", (json_int_t)node->session, "expiry_ms",
+                                (json_int_t)conf_int(rm->conf, CONF_NM_EXPIRY_MS)));
+}
+
+int node_exchange(struct http_request *request, struct error *err)
+{
+    int64_t session = 0;
+    if (http_query_int(request, "session", &session, err) < 0)
+        return -1;
+    struct node *node = node_find(request->context, request->caller.node);
+    if (!node || node->state != NODE_RUNNING || node->session != session)
+        return error_set(err, ERR_CONFLICT, "node %s must register again", request->caller.node);
+
+    heard_from(node);
+    if (clock_steady_ms() - node->clock_asked_ms > CLOCK_CHECK_MS) {
+        node->clock_asked_ms = clock_steady_ms();
+        node_tell(node, "clock", json_object());
+    }
+    return mailbox_exchange(node->mailbox, request, err);
+}
+
+void nodes_shut_down(struct rm *rm)
+{
+    for (struct node *node = rm->nodes; node; node = node->hh.next)
+        node_tell(node, "shutdown", json_object());
+}
+
+void nodes_free(struct rm *rm)
+{
+    struct node *node, *next;
+    HASH_ITER (hh, rm->nodes, node, next) {
+        HASH_DELETE(hh, rm->nodes, node);
+        mailbox_free(node->mailbox);
+        timer_free(node->silence);
+        json_decref(node->strays);
+        strings_clear(&node->stray_apps);
+        free(node->id);
+        free(node->url);
+        free(node->version);
+        free(node->enforcement);
+        free(node);
+    }
+}

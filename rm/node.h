@@ -1,0 +1,52 @@
+/* node.h: the ResourceManager's end of the talk with each NodeManager. */
+#pragma once
+
+#include "base/hash_table.h"
+#include "http/server.h"
+#include "rm/rm.h"
+
+enum node_state {
+    NODE_RUNNING,
+    NODE_LOST,
+    NODE_SHUTDOWN,
+};
+
+struct node {
+    struct rm *rm;
+    char *id, *url, *version, *enforcement;
+    enum node_state state;
+    struct resources capacity;
+    int64_t heard_wall_ms;
+
+    struct container *containers; /* a list */
+    int64_t container_count;
+    struct sched_node *scheduled; /* NULL while it takes no new containers */
+
+    /* Of its present registration. */
+    int64_t incarnation, session;
+    int64_t clock_offset_ms, clock_asked_ms;
+    struct mailbox *mailbox; /* NULL unless it is running */
+    struct timer *silence;
+    json_t *strays;            /* as keys: containers that we do not know, and have told to stop */
+    struct strings stray_apps; /* whose files can go once those have */
+
+    UT_hash_handle hh;
+};
+
+int node_register(struct http_request *request, struct error *err);
+int node_exchange(struct http_request *request, struct error *err);
+
+struct node *node_find(const struct rm *rm, const char *id);
+
+/* What its own steady clock reads now. */
+int64_t node_clock_ms(const struct node *node);
+
+/* A node that is not running hears nothing. */
+void node_tell(struct node *node, const char *type, json_t *stolen_fields);
+void node_stop_container(struct node *node, const char *id, int exit_status, const char *reason);
+void node_finish_app(struct node *node, const char *id);
+
+/* Tells every node to clean up and exit. */
+void nodes_shut_down(struct rm *rm);
+/* At exit, after containers_free. */
+void nodes_free(struct rm *rm);

@@ -1,0 +1,116 @@
+#include <string.h>
+
+#include "rm/node.h"
+#include "rm/rest.h"
+#include "rm/rest_lists.h"
+#include "rm/view.h"
+
+static const char *const node_states[] = {
+    [NODE_RUNNING] = "RUNNING", [NODE_LOST] = "LOST", [NODE_SHUTDOWN] = "SHUTDOWN"};
+
+int rest_info(struct http_request *request, struct error *err)
+{
+    json_int_t id = ((struct rm *)request->context)->cluster_id;
+    return http_reply(request, json_pack("{s:{s:I, s:I, s:s, s:s, s:s, s:s}}", "clusterInfo", "id",
+                                         id, "startedOn", id, "state", "STARTED", "haState",
+                                         "ACTIVE", "resourceManagerVersion", BOBBIN_VERSION,
+                                         "resourceManagerBuildVersion", "Bobbin " BOBBIN_VERSION));
+}
+
+int rest_metrics(struct http_request *request, struct error *err)
+{
+    const struct rm *rm = request->context;
+    int64_t running = 0, pending = 0, nodes[COUNT_OF(node_states)] = {0};
+    for (const struct app *app = rm->apps; app; app = app->hh.next) {
+        bool is_running = strcmp(view_state(app), "RUNNING") == 0;
+        running += is_running;
+        pending += !is_running && app->phase != APP_CLOSED;
+    }
+    for (const struct node *node = rm->nodes; node; node = node->hh.next)
+        nodes[node->state]++;
+
+    struct sched_totals totals = scheduler_totals(rm->scheduler);
+    const struct {
+        const char *name;
+        int64_t value;
+    } figures[] = {
+        {"appsSubmitted", rm->app_counts.submitted},
+        {"appsCompleted", rm->app_counts.finished},
+        {"appsPending", pending},
+        {"appsRunning", running},
+        {"appsFailed", rm->app_counts.failed},
+        {"appsKilled", rm->app_counts.killed},
+        {"totalMB", totals.capacity.memory_mb},
+        {"allocatedMB", totals.used.memory_mb},
+        {"availableMB", totals.capacity.memory_mb - totals.used.memory_mb},
+        {"pendingMB", totals.pending.memory_mb},
+        {"reservedMB", 0},
+        {"totalVirtualCores", totals.capacity.vcores},
+        {"allocatedVirtualCores", totals.used.vcores},
+        {"availableVirtualCores", totals.capacity.vcores - totals.used.vcores},
+        {"pendingVirtualCores", totals.pending.vcores},
+        {"reservedVirtualCores", 0},
+        {"containersAllocated", totals.containers},
+        {"containersPending", totals.pending_containers},
+        {"containersReserved", 0},
+        {"totalNodes", HASH_COUNT(rm->nodes)},
+        {"activeNodes", nodes[NODE_RUNNING]},
+        {"lostNodes", nodes[NODE_LOST]},
+        {"shutdownNodes", nodes[NODE_SHUTDOWN]},
+        /* YARN's clients expect these, though no node of ours is ever in such a state. */
+        {"unhealthyNodes", 0},
+        {"decommissioningNodes", 0},
+        {"decommissionedNodes", 0},
+        {"rebootedNodes", 0},
+    };
+    json_t *metrics = json_object();
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        json_object_set_new(metrics, figures[i].name, json_integer(figures[i].value));
+    return http_reply(request, json_pack("{s:o}", "clusterMetrics", metrics));
+}
+
+static json_t *node_json(const struct node *node)
+{
+    bool is_running = node->state == NODE_RUNNING;
+    struct resources used = {0}, available = {0};
+    if (node->scheduled) {
+        used = sched_node_used(node->scheduled);
+        available = resources_subtract(node->capacity, used);
+    }
+    const char *port = strrchr(node->id, ':'), *address = strstr(node->url, "://");
+    return json_pack("{s:s, s:s, s:s, s:s%, s:s, s:s, s:s, s:s, s:I, s:I, s:I, s:I, s:I, s:I}",
+                     "id", node->id, "rack", "/default-rack", "state", node_states[node->state],
+                     "nodeHostName", node->id, port ? (size_t)(port - node->id) : strlen(node->id),
+                     "nodeHTTPAddress", is_running && address ? address + strlen("://") : "",
+                     "version", node->version, "healthReport", "", "enforcement", node->enforcement,
+                     "lastHealthUpdate", (json_int_t)node->heard_wall_ms, "numContainers",
+                     (json_int_t)node->container_count, "usedMemoryMB", (json_int_t)used.memory_mb,
+                     "availMemoryMB", (json_int_t)available.memory_mb, "usedVirtualCores",
+                     (json_int_t)used.vcores, "availableVirtualCores",
+                     (json_int_t)available.vcores);
+}
+
+int rest_nodes(struct http_request *request, struct error *err)
+{
+    AUTO_STRINGS struct strings states = {0};
+    rest_query_values(request, "states", &states);
+    if (rest_check_choices(
+            &states, "NEW RUNNING UNHEALTHY DECOMMISSIONING DECOMMISSIONED LOST REBOOTED SHUTDOWN",
+            err) < 0)
+        return -1;
+    json_t *nodes = json_array();
+    for (struct node *node = ((struct rm *)request->context)->nodes; node; node = node->hh.next) {
+        if (rest_selects(&states, node_states[node->state]))
+            json_array_append_new(nodes, node_json(node));
+    }
+    return http_reply(request, rest_wrap_list("nodes", "node", nodes));
+}
+
+int rest_node(struct http_request *request, struct error *err)
+{
+    const struct node *node = node_find(request->context, request->params.items[0]);
+    if (!node)
+        return error_set(err, ERR_NOT_FOUND, "this cluster has no node %s",
+                         request->params.items[0]);
+    return http_reply(request, json_pack("{s:o}", "node", node_json(node)));
+}

@@ -1,0 +1,47 @@
+/* rm.h: the ResourceManager's parts, as they find one another. Loop thread only. */
+#pragma once
+
+#include "auth/secret.h"
+#include "http/listen.h"
+#include "loop/daemon.h"
+#include "rm/scheduler/scheduler.h"
+
+struct rm {
+    struct daemon *daemon;
+    const struct conf *conf;
+    struct event_base *loop;
+    struct http_listener listener;
+    struct http_server *server;
+    struct token_socket *token_socket; /* NULL once the cluster is winding down */
+    struct secret *secret;
+    struct store *store;
+    struct uploads *uploads;
+
+    struct scheduler *scheduler;
+    struct timer *next_round;
+    struct timer *idle;
+
+    /* Hash tables. Applications leave them when they are over, and are then in the store. */
+    struct app *apps, *apps_by_key;
+    struct node *nodes;
+    struct container *containers;
+
+    int64_t cluster_id; /* the start time, which is part of every new id */
+    int64_t last_app_number, last_session;
+    int64_t active_nodes;
+    struct {
+        int64_t submitted, finished, failed, killed;
+    } app_counts; /* since the start */
+};
+
+/* Runs the scheduler once the events that are already due have been handled. */
+static inline void rm_reschedule(struct rm *rm)
+{
+    timer_start_within(rm->next_round, 0);
+}
+
+/* A silent peer is lost after `expiry`, so its long polls return well within that. */
+int64_t rm_hold_ms(const struct rm *rm, enum conf_id expiry);
+
+/* An application or a node has come or gone, which decides when a local cluster stops. */
+void rm_population_changed(struct rm *rm);

@@ -1,0 +1,52 @@
+#include "rm/routes.h"
+
+#include "rm/master.h"
+#include "rm/node.h"
+#include "rm/rest.h"
+#include "rm/submit.h"
+#include "rm/uploads.h"
+#include "rm/watch.h"
+
+static int receive_upload(struct http_request *request, struct error *err)
+{
+    return uploads_receive(((struct rm *)request->context)->uploads, request, err);
+}
+
+static int send_upload(struct http_request *request, struct error *err)
+{
+    return uploads_send(((struct rm *)request->context)->uploads, request, err);
+}
+
+static const struct http_route routes[] = {
+    {EVHTTP_REQ_POST, "/v1/appmaster/exchange", SCOPE_APPMASTER, master_exchange},
+    {EVHTTP_REQ_POST, "/v1/appmaster/register", SCOPE_APPMASTER, master_register},
+
+    {EVHTTP_REQ_POST, "/v1/nodes/exchange", SCOPE_NODE, node_exchange},
+    {EVHTTP_REQ_POST, "/v1/nodes", SCOPE_NODE, node_register},
+    {EVHTTP_REQ_GET, "/v1/files/{user}/{digest}", SCOPE_NODE, send_upload},
+
+    {EVHTTP_REQ_PUT, "/v1/files/{digest}", SCOPE_USER, receive_upload},
+    {EVHTTP_REQ_POST, "/v1/apps", SCOPE_USER, submit_app},
+    {EVHTTP_REQ_GET, "/v1/apps/{id}", SCOPE_USER, watch_app},
+    {EVHTTP_REQ_POST, "/v1/apps/{id}/kill", SCOPE_USER, watch_kill},
+
+    {EVHTTP_REQ_GET, "/ws/v1/cluster", SCOPE_USER, rest_info},
+    {EVHTTP_REQ_GET, "/ws/v1/cluster/info", SCOPE_USER, rest_info},
+    {EVHTTP_REQ_GET, "/ws/v1/cluster/metrics", SCOPE_USER, rest_metrics},
+    {EVHTTP_REQ_GET, "/ws/v1/cluster/nodes", SCOPE_USER, rest_nodes},
+    {EVHTTP_REQ_GET, "/ws/v1/cluster/nodes/{id}", SCOPE_USER, rest_node},
+    {EVHTTP_REQ_GET, "/ws/v1/cluster/apps", SCOPE_USER, rest_apps},
+    {EVHTTP_REQ_GET, "/ws/v1/cluster/apps/{id}", SCOPE_USER, rest_app},
+};
+
+static int authenticate(void *context, const char *token, struct claims *claims, struct error *err)
+{
+    return secret_verify(((struct rm *)context)->secret, token, claims, err);
+}
+
+struct http_server *routes_serve(struct rm *rm)
+{
+    struct http_service service = {routes, COUNT_OF(routes), authenticate, rm,
+                                   conf_int(rm->conf, CONF_REQUEST_TIMEOUT_MS)};
+    return http_server_new(rm->loop, rm->listener.fd, &service);
+}

@@ -1,0 +1,82 @@
+#include "rm/sizes.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "protocol/messages.h"
+#include "rm/node.h"
+
+struct dimension {
+    const char *unit, *origin_member;
+    enum conf_id minimum, maximum;
+};
+
+static const struct dimension memory = {"MB", "memory_key", CONF_MIN_ALLOCATION_MB,
+                                        CONF_MAX_ALLOCATION_MB};
+static const struct dimension cpu = {"vcores", "vcores_key", CONF_MIN_ALLOCATION_VCORES,
+                                     CONF_MAX_ALLOCATION_VCORES};
+
+struct sched_limits sizes_limits(const struct conf *conf)
+{
+    return (struct sched_limits){
+        .minimum = {conf_int(conf, memory.minimum), conf_int(conf, cpu.minimum)},
+        .maximum = {conf_int(conf, memory.maximum), conf_int(conf, cpu.maximum)},
+    };
+}
+
+static int normalize(const struct conf *conf, const struct dimension *dimension,
+                     const json_t *request, int64_t *amount, struct error *err)
+{
+    int64_t step = conf_int(conf, dimension->minimum), maximum = conf_int(conf, dimension->maximum);
+    const char *origin = json_get_string(request, dimension->origin_member);
+    if (*amount > maximum)
+        return error_set(err, ERR_INVALID,
+                         "%s asks for %" PRId64 " %s, but a container may have at most %" PRId64
+                         "; ask for less, or raise the cluster's %s",
+                         *origin ? origin : "the request", *amount, dimension->unit, maximum,
+                         conf_name(dimension->maximum));
+    *amount = MIN(MAX(howmany(*amount, step), 1) * step, maximum);
+    return 0;
+}
+
+int sizes_read(const struct conf *conf, const json_t *request, struct resources *size,
+               struct error *err)
+{
+    if (resources_read(request, size, err) < 0 ||
+        normalize(conf, &memory, request, &size->memory_mb, err) < 0)
+        return -1;
+    return normalize(conf, &cpu, request, &size->vcores, err);
+}
+
+int sizes_check_local(const struct rm *rm, struct resources master, struct resources task,
+                      struct error *err)
+{
+    int64_t node_count = conf_int(rm->conf, CONF_LOCAL_NODES);
+    if (node_count == 0 || rm->active_nodes < node_count)
+        return 0;
+
+    struct resources largest = {0};
+    for (const struct node *node = rm->nodes; node; node = node->hh.next) {
+        if (node->state == NODE_RUNNING)
+            largest = resources_max(largest, node->capacity);
+    }
+    struct resources charged = master;
+    charged.vcores--; /* an AppMaster's first is not debited */
+    bool must_share = rm->active_nodes == 1;
+    struct resources needed =
+        must_share ? resources_add(charged, task) : resources_max(charged, task);
+    if (resources_fit(needed, largest))
+        return 0;
+
+    bool lacks_memory = needed.memory_mb > largest.memory_mb;
+    return error_set(err, ERR_INVALID,
+                     "the job needs a container of %" PRId64 " MB and %" PRId64 " vcore%s, %s an "
+                     "AppMaster of %" PRId64 " MB, but a node of the local cluster has %" PRId64
+                     " MB and %" PRId64 " vcore%s; ask for less, or start the cluster with a "
+                     "larger %s",
+                     task.memory_mb, task.vcores, plural(task.vcores),
+                     must_share ? "beside" : "and", master.memory_mb, largest.memory_mb,
+                     largest.vcores, plural(largest.vcores),
+                     conf_name(lacks_memory ? CONF_NM_MEMORY_MB : CONF_NM_VCORES));
+}

@@ -1,0 +1,15 @@
+/* sizes.h: from the size that was asked for to the size of a container, or to a refusal. */
+#pragma once
+
+#include "rm/rm.h"
+
+struct sched_limits sizes_limits(const struct conf *conf);
+
+/* Reads a size from a message, raises it to the minimum and rounds it up to a multiple of that.
+ * Refuses one above the maximum, quoting "memory_key" or "vcores_key" if the message has it. */
+int sizes_read(const struct conf *conf, const json_t *request, struct resources *size,
+               struct error *err);
+
+/* A local cluster will never gain a node, so it refuses what none of its own could run. */
+int sizes_check_local(const struct rm *rm, struct resources master, struct resources task,
+                      struct error *err);

@@ -1,0 +1,88 @@
+#include "rm/submission.h"
+
+#include <string.h>
+
+#include "protocol/launch.h"
+#include "rm/sizes.h"
+
+enum {
+    MAX_LABEL_BYTES = 1000,
+    MAX_ATTEMPTS = 99,
+};
+
+json_t *submission_cleanup_launch(const struct submission *submission)
+{
+    json_t *launch = json_copy(submission->launch);
+    json_object_set(launch, "command", submission->cleanup);
+    return launch;
+}
+
+static int read_launches(struct submission *submission, struct error *err)
+{
+    AUTO(launch) *launch = launch_parse(submission->launch, err);
+    if (!launch)
+        return error_wrap(err, "launch");
+    for (size_t i = 0; i < launch->file_count; i++) {
+        if (!launch->files[i].text)
+            strings_add(&submission->digests, launch->files[i].digest);
+    }
+    if (!submission->cleanup)
+        return 0;
+    json_auto_t *json = submission_cleanup_launch(submission);
+    AUTO(launch) *cleanup = launch_parse(json, err);
+    return cleanup ? 0 : error_wrap(err, "cleanup");
+}
+
+int submission_round(struct submission *submission, const struct conf *conf, struct error *err)
+{
+    const json_t *master = json_object_get(submission->json, "appmaster");
+    const json_t *tasks = json_object_get(submission->json, "tasks");
+    if (!master)
+        return error_set(err, ERR_INVALID, "the submission lacks the size of its appmaster");
+    if (tasks && !json_is_array(tasks))
+        return error_set(err, ERR_INVALID, "tasks must be an array of sizes");
+    for (size_t i = 0; i < json_array_size(tasks); i++) {
+        struct resources size;
+        if (sizes_read(conf, json_array_get(tasks, i), &size, err) < 0)
+            return -1;
+        submission->largest_task = resources_max(submission->largest_task, size);
+    }
+    return sizes_read(conf, master, &submission->master, err);
+}
+
+static int read_members(struct submission *submission, struct error *err)
+{
+    const char *key;
+    json_int_t max_attempts = 1;
+    if (json_read(submission->json, err, "{s:s, s?s, s?s, s?s, s:o, s?o, s?I}", "key", &key, "name",
+                  &submission->name, "type", &submission->type, "queue", &submission->queue,
+                  "launch", &submission->launch, "cleanup", &submission->cleanup, "max_attempts",
+                  &max_attempts) < 0)
+        return -1;
+    if (strlen(key) > MAX_LABEL_BYTES || strlen(submission->name) > MAX_LABEL_BYTES ||
+        strlen(submission->type) > MAX_LABEL_BYTES)
+        return error_set(err, ERR_INVALID, "a name, type or key may have at most %d bytes",
+                         MAX_LABEL_BYTES);
+    if (max_attempts < 1 || max_attempts > MAX_ATTEMPTS)
+        return error_set(err, ERR_INVALID, "max_attempts must be from 1 to %d", MAX_ATTEMPTS);
+    submission->key = xformat("%s/%s", submission->user, key);
+    submission->max_attempts = max_attempts;
+    return read_launches(submission, err);
+}
+
+struct submission *submission_read(const char *user, json_t *json, struct error *err)
+{
+    AUTO(submission) *submission = xmalloc(sizeof *submission);
+    *submission = (struct submission){
+        .json = json_incref(json), .user = xstrdup(user), .name = "N/A", .type = "YARN"};
+    return read_members(submission, err) < 0 ? NULL : TAKE(submission);
+}
+
+void submission_free(struct submission *submission)
+{
+    json_decref(submission->json);
+    strings_clear(&submission->digests);
+    free(submission->user);
+    free(submission->key);
+    free(submission);
+}

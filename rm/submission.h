@@ -1,0 +1,30 @@
+/* submission.h: what a user asked to run (docs/protocol.md), checked and with its sizes rounded. */
+#pragma once
+
+#include "base/json.h"
+#include "conf/conf.h"
+#include "protocol/resources.h"
+
+/* The pointers lead into `json`, but for those marked as its own. */
+struct submission {
+    json_t *json;
+    char *user; /* own */
+    char *key;  /* own; starts with the user, so that users cannot clash */
+    const char *name, *type;
+    const char *queue; /* NULL if it names none */
+    struct resources master, largest_task;
+    json_t *launch;
+    json_t *cleanup; /* or NULL */
+    int64_t max_attempts;
+    struct strings digests; /* own; of the uploads that the launch needs */
+};
+
+/* NULL on failure. */
+struct submission *submission_read(const char *user, json_t *json, struct error *err);
+/* Fills in the sizes, or refuses them, by the cluster's present settings. */
+int submission_round(struct submission *submission, const struct conf *conf, struct error *err);
+void submission_free(struct submission *submission);
+DEFINE_AUTO(submission, submission_free)
+
+/* The launch of the clean-up command. */
+json_t *submission_cleanup_launch(const struct submission *submission);

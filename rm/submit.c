@@ -1,0 +1,57 @@
+#include "rm/submit.h"
+
+#include "http/client.h"
+#include "rm/app.h"
+#include "rm/sizes.h"
+#include "rm/uploads.h"
+
+static int acknowledge(struct http_request *request, struct error *err)
+{
+    const struct app *app = request->subject;
+    if (app->is_stored)
+        return http_reply(request, json_pack("{s:s}", "id", app->name.text));
+    if (app->final_state)
+        return error_set(err, ERR_FAILED, "%s", app->diagnostics);
+    return error_set(err, ERR_UNAVAILABLE, "the state store is slow; submit again");
+}
+
+/* Takes `submission`. */
+static int admit(struct http_request *request, struct submission *submission, struct error *err)
+{
+    struct rm *rm = request->context;
+    struct app *app = app_find_by_key(rm, submission->key);
+    if (app || !rm->token_socket)
+        submission_free(submission);
+    if (!rm->token_socket)
+        return error_set(err, ERR_UNAVAILABLE, "the cluster is stopping");
+    if (!app && !(app = app_accept(rm, submission, err)))
+        return -1;
+    request->subject = app;
+    return app->is_stored ? acknowledge(request, err)
+                          : http_wait(request, &app->submitters, HTTP_MAX_WAIT_MS, acknowledge);
+}
+
+static void files_checked(void *arg, const struct strings *missing)
+{
+    struct http_request *request = arg;
+    AUTO(submission) *submission = request->subject;
+    struct error err;
+    if (missing->count > 0)
+        http_reply(request,
+                   json_pack("{s:o}", "missing", json_bytes_array(missing->items, missing->count)));
+    else if (admit(request, TAKE(submission), &err) < 0)
+        http_reply_error(request, &err);
+}
+
+int submit_app(struct http_request *request, struct error *err)
+{
+    struct rm *rm = request->context;
+    AUTO(submission) *submission = submission_read(request->caller.user, request->body, err);
+    if (!submission || submission_round(submission, rm->conf, err) < 0 ||
+        sizes_check_local(rm, submission->master, submission->largest_task, err) < 0)
+        return -1;
+    request->subject = submission;
+    uploads_check(rm->uploads, submission->user, &submission->digests, files_checked, request);
+    submission = NULL;
+    return 0;
+}

@@ -1,0 +1,75 @@
+#include "rm/view.h"
+
+#include "rm/container.h"
+#include "rm/journal.h"
+#include "rm/node.h"
+
+const char *view_state(const struct app *app)
+{
+    if (app->phase == APP_CLOSED)
+        return app->final_state;
+    if (!app->is_stored)
+        return "NEW_SAVING";
+    return app->phase < APP_RUNNING || !app->has_run ? "ACCEPTED" : "RUNNING";
+}
+
+static json_t *common_summary(const struct app *app)
+{
+    const struct submission *submission = app->submission;
+    const struct journal *journal = app->journal;
+    struct resources usage = journal_usage(journal);
+    return json_pack(
+        "{s:s, s:s, s:s, s:s, s:s, s:o, s:f, s:I, s:I, s:I, s:I}", "id", app->name.text, "name",
+        submission->name, "type", submission->type, "user", submission->user, "queue",
+        app->scheduled ? sched_app_queue(app->scheduled) : "", "diagnostics",
+        json_text(app->diagnostics ? app->diagnostics : ""), "progress", journal->progress,
+        "started", (json_int_t)journal->started_wall_ms, "attempt", (json_int_t)app->attempt,
+        "memory_seconds", (json_int_t)usage.memory_mb, "vcore_seconds", (json_int_t)usage.vcores);
+}
+
+json_t *view_final_summary(const struct app *app)
+{
+    json_t *summary = common_summary(app);
+    json_object_update_new(summary,
+                           json_pack("{s:s, s:s, s:I, s:i}", "state", app->final_state,
+                                     "final_status", app->final_status, "finished",
+                                     (json_int_t)app->journal->finished_wall_ms, "containers", 0));
+    return summary;
+}
+
+json_t *view_summary(const struct app *app)
+{
+    if (app->phase == APP_CLOSED)
+        return view_final_summary(app);
+
+    struct resources allocated = app->journal->allocated;
+    AUTO_FREE char *pending = app->scheduled ? sched_app_explain(app->scheduled) : NULL;
+    json_t *summary = common_summary(app);
+    json_object_update_new(
+        summary, json_pack("{s:s, s:s, s:i, s:I, s:I, s:I, s:s*, s:o*, s:o*}", "state",
+                           view_state(app), "final_status", "UNDEFINED", "finished", 0,
+                           "containers", (json_int_t)app->container_count, "memory_mb",
+                           (json_int_t)allocated.memory_mb, "vcores", (json_int_t)allocated.vcores,
+                           "master_node", app->lead ? app->lead->node->id : NULL, "pending",
+                           pending ? json_text(pending) : NULL, "waiting",
+                           pending && view_is_starved(app) ? json_text(pending) : NULL));
+    return summary;
+}
+
+json_t *view_detail(const struct app *app)
+{
+    const struct journal *journal = app->journal;
+    json_t *nodes = json_array(), *unused;
+    const char *id;
+    json_object_foreach (app->nodes, id, unused)
+        json_array_append_new(nodes, json_string(id));
+    return json_pack("{s:I, s:o, s:O, s:O, s:O}", "version", (json_int_t)journal->version, "nodes",
+                     nodes, "report", journal->report, "steps", journal->steps, "notes",
+                     journal->notes);
+}
+
+bool view_is_starved(const struct app *app)
+{
+    return app->phase == APP_WAITING || app->phase == APP_CLEANUP_WAITING ||
+           (app->phase == APP_RUNNING && app->container_count == 1);
+}
