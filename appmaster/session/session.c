@@ -1,0 +1,372 @@
+#include "appmaster/session/session.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "protocol/channel.h"
+#include "protocol/container.h"
+
+enum {
+    MAX_ASKS = 64,
+    REPORT_DELAY_MS = 100,
+};
+
+struct node {
+    char *id, *url;
+    struct http_peer *peer;
+    UT_hash_handle hh;
+};
+
+struct session {
+    struct event_base *loop;
+    struct session_events events;
+    const char *token;
+    json_t *registration;
+    struct channel *channel;
+    struct grant *grants;
+    struct node *nodes;
+    struct grant *orphans; /* a table of those that ended while their launch was under way */
+
+    struct {
+        int64_t granted, wanted, total_sent;
+    } asks[MAX_ASKS];
+    struct timer *send_asks, *send_report;
+
+    /* Steps 5 and 7 are told with the next report, to save an exchange each. */
+    struct step {
+        int64_t at_ms;
+        char *text; /* until it has been sent */
+    } launched, heard;
+
+    bool is_finishing, has_finished;
+    struct error broken;
+};
+
+const json_t *session_registration(const struct session *session)
+{
+    return session->registration;
+}
+
+static void send_asks(void *arg)
+{
+    struct session *session = arg;
+    json_t *kinds = json_object_get(session->registration, "tasks");
+    for (size_t i = 0; i < json_array_size(kinds) && i < MAX_ASKS; i++) {
+        int64_t total = session->asks[i].granted + session->asks[i].wanted;
+        if (total == session->asks[i].total_sent)
+            continue;
+        session->asks[i].total_sent = total;
+        json_t *ask = json_copy(json_array_get(kinds, i));
+        json_object_update_new(ask,
+                               json_pack("{s:i, s:I}", "ask", (int)i, "total", (json_int_t)total));
+        channel_send(session->channel, "ask", ask);
+    }
+}
+
+void session_want(struct session *session, int ask, int64_t count)
+{
+    session->asks[ask].wanted = count;
+    timer_start_within(session->send_asks, 0);
+}
+
+struct grant *session_find(const struct session *session, const char *container)
+{
+    struct grant *grant;
+    HASH_FIND_STR(session->grants, container, grant);
+    return grant;
+}
+
+size_t session_grant_count(const struct session *session)
+{
+    return HASH_COUNT(session->grants);
+}
+
+static void grant_free(struct grant *grant)
+{
+    free(grant->launch_failure);
+    free(grant->token);
+    free(grant);
+}
+
+void session_release(struct grant *grant)
+{
+    if (!grant->is_released)
+        channel_send(grant->session->channel, "release",
+                     json_pack("{s:s}", "container", grant->id.text));
+    grant->is_released = true;
+}
+
+void session_release_all(struct session *session)
+{
+    for (int ask = 0; ask < MAX_ASKS; ask++)
+        session->asks[ask].wanted = 0;
+    send_asks(session);
+    for (struct grant *grant = session->grants; grant; grant = grant->hh.next)
+        session_release(grant);
+}
+
+static struct node *find_node(const struct session *session, const char *url)
+{
+    struct node *node;
+    HASH_FIND_STR(session->nodes, url, node);
+    return node;
+}
+
+static void launch_answered(const struct http_answer *answer, void *arg)
+{
+    struct grant *grant = arg;
+    grant->is_launching = false;
+    if (grant->has_ended) {
+        HASH_DEL(grant->session->orphans, grant);
+        grant_free(grant);
+    } else if (answer->err && !grant->is_released) {
+        grant->launch_failure = xformat("%s did not start it: %s", grant->node, answer->err->text);
+        session_release(grant);
+    }
+}
+
+static void mark_step(struct session *session, struct step *step, char *text)
+{
+    *step = (struct step){clock_steady_ms(), text};
+    session_changed(session);
+}
+
+void session_launch(struct grant *grant, json_t *launch)
+{
+    struct session *session = grant->session;
+    json_auto_t *body = json_pack("{s:s, s:O}", "token", grant->token, "launch", launch);
+    grant->is_launching = true;
+    http_send(find_node(session, grant->node_url)->peer,
+              &(struct http_call){EVHTTP_REQ_POST, "/v1/containers", body}, launch_answered, grant);
+    if (!session->launched.at_ms)
+        mark_step(session, &session->launched,
+                  xformat("the AppMaster took its first grant to %s", grant->node));
+}
+
+void session_heard_from_task(struct session *session, const char *task)
+{
+    if (!session->heard.at_ms)
+        mark_step(session, &session->heard, xformat("the AppMaster heard how %s went", task));
+}
+
+void session_note(struct session *session, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    AUTO_FREE char *text = xvformat(format, args);
+    va_end(args);
+    log_info("%s", text);
+    channel_send(session->channel, "note", json_pack("{s:o}", "text", json_text(text)));
+}
+
+static void send_step(struct session *session, int number, struct step *step)
+{
+    AUTO_FREE char *text = TAKE(step->text);
+    if (text)
+        channel_send(session->channel, "note",
+                     json_pack("{s:i, s:I, s:s}", "step", number, "age_ms",
+                               (json_int_t)(clock_steady_ms() - step->at_ms), "text", text));
+}
+
+static json_t *take_stock(struct session *session)
+{
+    send_step(session, 5, &session->launched);
+    send_step(session, 7, &session->heard);
+    double progress = 0;
+    json_t *report = session->events.describe(session->events.arg, &progress);
+    return json_pack("{s:f, s:o}", "progress", progress, "report", report);
+}
+
+static void send_report(void *arg)
+{
+    struct session *session = arg;
+    channel_send(session->channel, "report", take_stock(session));
+}
+
+void session_changed(struct session *session)
+{
+    if (!session->is_finishing)
+        timer_start_within(session->send_report, REPORT_DELAY_MS);
+}
+
+void session_finish(struct session *session, const char *diagnostics)
+{
+    session->is_finishing = true;
+    timer_stop(session->send_report);
+    json_t *message = take_stock(session);
+    json_object_update_new(message, json_pack("{s:s, s:o}", "final_status",
+                                              diagnostics ? "FAILED" : "SUCCEEDED", "diagnostics",
+                                              json_text(diagnostics ? diagnostics : "")));
+    channel_send(session->channel, "unregister", message);
+}
+
+static const struct node *meet_node(struct session *session, const char *id, const char *url,
+                                    struct error *err)
+{
+    struct node *node = find_node(session, url);
+    struct http_peer *peer = node ? NULL : http_peer_new(session->loop, url, session->token, err);
+    if (peer) {
+        node = xmalloc(sizeof *node);
+        *node = (struct node){xstrdup(id), xstrdup(url), peer};
+        HASH_ADD_KEYPTR(hh, session->nodes, node->url, strlen(node->url), node);
+    }
+    return node;
+}
+
+static int on_granted(void *context, const json_t *message, struct error *err)
+{
+    struct session *session = context;
+    struct resources size;
+    size_t ask = (size_t)json_get_int(message, "ask") % MAX_ASKS;
+    const struct node *node = meet_node(session, json_get_string(message, "node"),
+                                        json_get_string(message, "node_url"), err);
+    if (!node || resources_read(message, &size, err) < 0)
+        return -1;
+    struct grant *grant = xmalloc(sizeof *grant);
+    *grant = (struct grant){
+        .ask = (int)ask,
+        .size = size,
+        .node = node->id,
+        .node_url = node->url,
+        .token = xstrdup(json_get_string(message, "token")),
+        .session = session,
+    };
+    snprintf(grant->id.text, sizeof grant->id.text, "%s", json_get_string(message, "container"));
+    HASH_ADD_STR(session->grants, id.text, grant);
+
+    session->asks[ask].granted++;
+    session->asks[ask].wanted -= session->asks[ask].wanted > 0;
+    if (!session->is_finishing)
+        session->events.granted(session->events.arg, grant);
+    return 0;
+}
+
+static int on_owed(void *context, const json_t *message, struct error *err)
+{
+    struct session *session = context;
+    struct grant *grant = session_find(session, json_get_string(message, "container"));
+    if (grant)
+        grant->is_owed = true;
+    if (grant && session->events.owed && !session->is_finishing)
+        session->events.owed(session->events.arg, grant);
+    return 0;
+}
+
+static int on_ended(void *context, const json_t *message, struct error *err)
+{
+    struct session *session = context;
+    struct grant *grant = session_find(session, json_get_string(message, "container"));
+    if (!grant)
+        return 0;
+    json_auto_t *ended = json_deep_copy(message);
+    if (grant->launch_failure && json_get_int(ended, "exit_status") == CONTAINER_RELEASED)
+        json_object_update_new(ended, json_pack("{s:i, s:o}", "exit_status", CONTAINER_CANNOT_RUN,
+                                                "diagnostics", json_text(grant->launch_failure)));
+    HASH_DEL(session->grants, grant);
+    grant->has_ended = grant->is_released = true;
+    if (!session->is_finishing)
+        session->events.ended(session->events.arg, grant, ended);
+    if (grant->is_launching)
+        HASH_ADD_STR(session->orphans, id.text, grant);
+    else
+        grant_free(grant);
+    return 0;
+}
+
+static int on_refused(void *context, const json_t *message, struct error *err)
+{
+    const struct session *session = context;
+    session->events.refused(session->events.arg, json_get_string(message, "reason"));
+    return 0;
+}
+
+static int on_finished(void *context, const json_t *message, struct error *err)
+{
+    struct session *session = context;
+    session->has_finished = true;
+    return event_base_loopbreak(session->loop);
+}
+
+static void on_broken(void *context, const struct error *err)
+{
+    struct session *session = context;
+    session->broken = *err;
+    event_base_loopbreak(session->loop);
+}
+
+static const struct message_handler handlers[] = {
+    {"granted", on_granted}, {"ended", on_ended},       {"owed", on_owed},
+    {"refused", on_refused}, {"finished", on_finished},
+};
+
+static int enrol(struct session *session, struct error *err)
+{
+    const char *url = getenv(ENV_RM_URL);
+    if (!url || !(session->token = getenv(ENV_CONTAINER_TOKEN)))
+        return error_set(err, ERR_INVALID, "this program runs only in a container; use `mr`");
+    AUTO(http_peer) *rm = http_peer_new(session->loop, url, session->token, err);
+    if (!rm || !(session->registration = http_post(rm, "/v1/appmaster/register", NULL, err)))
+        return error_wrap(err, "cannot register");
+
+    struct channel_options options = {
+        .url = url,
+        .token = session->token,
+        .path = "/v1/appmaster/exchange",
+        .handlers = {handlers, COUNT_OF(handlers), session},
+        .broken = on_broken,
+        .patience_ms = json_get_int(session->registration, "expiry_ms"),
+    };
+    return (session->channel = channel_open(session->loop, &options, err)) ? 0 : -1;
+}
+
+struct session *session_open(struct event_base *loop, const struct session_events *events,
+                             struct error *err)
+{
+    AUTO(session) *session = xcalloc(1, sizeof *session);
+    session->loop = loop;
+    session->events = *events;
+    session->send_asks = timer_new(loop, send_asks, session);
+    session->send_report = timer_new(loop, send_report, session);
+    return enrol(session, err) < 0 ? NULL : TAKE(session);
+}
+
+int session_run(struct session *session, struct error *err)
+{
+    event_base_dispatch(session->loop);
+    if (session->has_finished)
+        return 0;
+    *err = session->broken;
+    return error_wrap(err, "lost the ResourceManager");
+}
+
+static void free_grants(struct grant **table)
+{
+    struct grant *grant, *next;
+    HASH_ITER (hh, *table, grant, next) {
+        HASH_DEL(*table, grant);
+        grant_free(grant);
+    }
+}
+
+void session_free(struct session *session)
+{
+    struct node *node, *next;
+    HASH_ITER (hh, session->nodes, node, next) {
+        HASH_DEL(session->nodes, node);
+        http_peer_free(node->peer);
+        free(node->id);
+        free(node->url);
+        free(node);
+    }
+    free_grants(&session->grants);
+    free_grants(&session->orphans);
+    channel_free(session->channel);
+    timer_free(session->send_asks);
+    timer_free(session->send_report);
+    json_decref(session->registration);
+    free(session->launched.text);
+    free(session->heard.text);
+    free(session);
+}

@@ -1,0 +1,74 @@
+/* session.h: what every AppMaster does: register, ask for containers, start and release them,
+ * report, and unregister. Everything is for the loop's thread only. */
+#pragma once
+
+#include "base/hash_table.h"
+#include "base/json.h"
+#include "loop/loop.h"
+#include "protocol/ids.h"
+#include "protocol/resources.h"
+
+/* A container that we were granted. It lives until `ended` has returned. */
+struct grant {
+    struct id_text id;
+    int ask;
+    struct resources size;
+    const char *node, *node_url; /* these two live as long as the session */
+    char *token;
+    bool is_owed; /* to another application: release it at the next good moment */
+    bool is_released;
+    void *owner; /* the AppMaster's own */
+
+    struct session *session;
+    char *launch_failure;
+    bool is_launching, has_ended;
+    UT_hash_handle hh;
+};
+
+struct session_events {
+    /* The AppMaster either launches it or releases it. */
+    void (*granted)(void *arg, struct grant *grant);
+    void (*owed)(void *arg, struct grant *grant); /* may be NULL */
+    /* `ended` is that message. One that could not be launched ends as CONTAINER_CANNOT_RUN. */
+    void (*ended)(void *arg, struct grant *grant, const json_t *ended);
+    void (*refused)(void *arg, const char *reason);
+    /* The progress from 0 to 1, and a new report for the client. */
+    json_t *(*describe)(void *arg, double *progress);
+    void *arg;
+};
+
+struct session;
+
+/* Registers, as the container's variables say. NULL on failure. */
+struct session *session_open(struct event_base *loop, const struct session_events *events,
+                             struct error *err);
+void session_free(struct session *session);
+DEFINE_AUTO(session, session_free)
+
+/* Runs the loop until the ResourceManager has stored the outcome. */
+int session_run(struct session *session, struct error *err);
+
+/* The reply to the registration (docs/protocol.md). */
+const json_t *session_registration(const struct session *session);
+
+/* How many more containers are wanted, of the kind that the submission's `tasks` has at `ask`. */
+void session_want(struct session *session, int ask, int64_t count);
+
+struct grant *session_find(const struct session *session, const char *container);
+size_t session_grant_count(const struct session *session);
+
+/* Borrows `launch`. */
+void session_launch(struct grant *grant, json_t *launch);
+/* Stops it if it runs. Only the first call counts. */
+void session_release(struct grant *grant);
+/* Also cancels every ask. */
+void session_release_all(struct session *session);
+
+void session_note(struct session *session, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Step 7: only the first call counts. */
+void session_heard_from_task(struct session *session, const char *task);
+/* Calls `describe` soon, and sends the result. */
+void session_changed(struct session *session);
+
+/* Unregisters, with a last report. An application that failed has `diagnostics`; else NULL. */
+void session_finish(struct session *session, const char *diagnostics);

@@ -1,0 +1,202 @@
+#include "appmaster/task/attempt.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "appmaster/task/map_feed.h"
+#include "appmaster/work.h"
+#include "base/files.h"
+#include "base/text.h"
+
+enum {
+    PROGRESS_INTERVAL_MS = 400,
+    STDERR_TAIL_BYTES = 4096,
+};
+
+/* Shared with the fork. */
+struct verdict {
+    bool is_given; /* else it crashed, or the job's code called exit */
+    int result;
+    struct error err;
+};
+
+struct attempt {
+    const struct place *place;
+    const json_t *order;
+    const char *id;
+    char *scratch, *stdout_path, *stderr_path;
+    struct task_status *status;
+    struct verdict *verdict;
+};
+
+static int redirect(int fd, const char *path, struct error *err)
+{
+    AUTO_CLOSE int log = open(path, O_WRONLY | O_CREAT | O_APPEND, 0600);
+    return log < 0 || dup2(log, fd) < 0 ? error_errno(err, "cannot write %s", path) : 0;
+}
+
+static int run_map(const struct attempt *attempt, const struct task_attempt *task,
+                   struct error *err)
+{
+    AUTO_FREE char *name = map_output_name(attempt->place->master_attempt, task->index,
+                                           json_get_int(attempt->order, "try"));
+    AUTO_FREE char *output = path_join(attempt->place->app_dir, name);
+    AUTO(split) *split = split_from_json(json_object_get(attempt->order, "split"), err);
+    return split ? task_run_map(task, split, output, err) : -1;
+}
+
+static int run_reduce(const struct attempt *attempt, const struct task_attempt *task,
+                      struct error *err)
+{
+    AUTO(map_feed) *feed = map_feed_open(attempt->place, err);
+    struct map_outputs maps = {(int)json_get_int(attempt->order, "maps"), attempt->place->token,
+                               map_feed_next, feed};
+    return feed ? task_run_reduce(task, &maps, err) : -1;
+}
+
+static int run_in_fork(const struct attempt *attempt, struct error *err)
+{
+    if (redirect(STDOUT_FILENO, attempt->stdout_path, err) < 0 ||
+        redirect(STDERR_FILENO, attempt->stderr_path, err) < 0 ||
+        folder_make(attempt->scratch, 0700, err) < 0)
+        return -1;
+    closefrom(STDERR_FILENO + 1);
+
+    AUTO_FREE char *library = path_join(attempt->place->work_dir, JOB_LIBRARY_FILE);
+    AUTO_FREE char *output = json_bytes_value(json_object_get(attempt->order, "output_folder"));
+    struct task_attempt task = {
+        .spec = attempt->place->spec,
+        .library = library,
+        .id = attempt->id,
+        .index = (int)json_get_int(attempt->order, "index"),
+        .memory_mb = attempt->place->memory_mb,
+        .scratch = attempt->scratch,
+        .output_folder = output,
+        .status = attempt->status,
+    };
+    return (json_object_get(attempt->order, "split") ? run_map : run_reduce)(attempt, &task, err);
+}
+
+static int report_progress(const struct attempt *attempt, struct http_peer *master,
+                           struct error *err)
+{
+    AUTO_FREE char *message = task_status_message(attempt->status);
+    json_auto_t *body =
+        json_pack("{s:s, s:f, s:o}", "id", attempt->id, "progress",
+                  task_status_progress(attempt->status), "status", json_text(message));
+    json_auto_t *reply = http_post(master, "/v1/progress", body, err);
+    return reply ? 0 : error_wrap(err, "lost the AppMaster");
+}
+
+static int supervise(const struct attempt *attempt, struct http_peer *master, int *wait_status,
+                     struct error *err)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    pid_t child = fork();
+    if (child == 0) {
+        attempt->verdict->result = run_in_fork(attempt, &attempt->verdict->err);
+        attempt->verdict->is_given = true;
+        fflush(NULL);
+        _exit(0);
+    }
+    AUTO_CLOSE int handle = child < 0 ? -1 : (int)syscall(SYS_pidfd_open, child, 0);
+    if (handle < 0)
+        return error_errno(err, "cannot start %s", attempt->id);
+    while (poll(&(struct pollfd){handle, POLLIN}, 1, PROGRESS_INTERVAL_MS) <= 0) {
+        if (report_progress(attempt, master, err) < 0)
+            return -1;
+    }
+    return waitpid(child, wait_status, 0) < 0 ? error_errno(err, "lost %s", attempt->id) : 0;
+}
+
+/* NULL if it succeeded. */
+static char *cause_of_failure(const struct verdict *verdict, int wait_status)
+{
+    if (verdict->is_given)
+        return verdict->result < 0
+                   ? xstrdup(*verdict->err.text ? verdict->err.text : "no reason given")
+                   : NULL;
+    if (WIFSIGNALED(wait_status))
+        return xformat("it crashed with %s", text_signal(WTERMSIG(wait_status)).text);
+    return xformat("it exited with status %d before its work was done", WEXITSTATUS(wait_status));
+}
+
+/* Its orphans have come to us. Ending the container is what kills them. */
+static bool has_leftovers(void)
+{
+    pid_t pid;
+    while ((pid = waitpid(-1, NULL, WNOHANG)) > 0)
+        continue;
+    return pid == 0;
+}
+
+static json_t *describe_outcome(const struct attempt *attempt, int wait_status, struct error *err)
+{
+    const struct verdict *verdict = attempt->verdict;
+    AUTO_FREE char *cause = cause_of_failure(verdict, wait_status);
+    if (!cause)
+        return json_pack("{s:s, s:o, s:b}", "id", attempt->id, "counters",
+                         task_status_counters(attempt->status), "is_last", has_leftovers());
+
+    AUTO_FREE char *position = task_status_position(attempt->status);
+    AUTO_FREE char *tail = file_tail(attempt->stderr_path, STDERR_TAIL_BYTES);
+    /* Only the node knows whether this was the memory limit. */
+    if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGKILL) {
+        fputs(tail, stderr);
+        error_format(err, ERR_FAILED, "%s was killed by SIGKILL%s%s", attempt->id,
+                     *position ? " while reading " : "", position);
+        return NULL;
+    }
+    return json_pack("{s:s, s:o, s:o, s:o, s:b, s:i, s:b}", "id", attempt->id, "error",
+                     json_text(cause), "position", json_text(position), "stderr", json_text(tail),
+                     "is_final", verdict->is_given && verdict->err.kind == ERR_INVALID, "lost_map",
+                     task_status_lost_map(attempt->status), "is_last", has_leftovers());
+}
+
+static void remove_if_empty(const char *path)
+{
+    struct stat file;
+    if (stat(path, &file) == 0 && file.st_size == 0)
+        unlink(path);
+}
+
+json_t *attempt_run(const struct place *place, const json_t *order, struct http_peer *master,
+                    struct error *err)
+{
+    const char *id = json_get_string(order, "id");
+    AUTO_FREE char *scratch = path_join(place->work_dir, ".attempt");
+    AUTO_FREE char *stdout_path = xformat("%s/%s.stdout", place->log_dir, id);
+    AUTO_FREE char *stderr_path = xformat("%s/%s.stderr", place->log_dir, id);
+    /* The last attempt's spills go now, not before its outcome, which the job was waiting for. */
+    if (tree_remove(scratch, err) < 0)
+        return NULL;
+
+    struct attempt attempt = {place,
+                              order,
+                              id,
+                              scratch,
+                              stdout_path,
+                              stderr_path,
+                              task_status_new(),
+                              mmap(NULL, sizeof *attempt.verdict, PROT_READ | PROT_WRITE,
+                                   MAP_SHARED | MAP_ANONYMOUS, -1, 0)};
+    if (attempt.verdict == MAP_FAILED)
+        out_of_memory();
+    int wait_status;
+    json_t *outcome = supervise(&attempt, master, &wait_status, err) < 0
+                          ? NULL
+                          : describe_outcome(&attempt, wait_status, err);
+    remove_if_empty(stdout_path);
+    remove_if_empty(stderr_path);
+    munmap(attempt.verdict, sizeof *attempt.verdict);
+    task_status_free(attempt.status);
+    return outcome;
+}
