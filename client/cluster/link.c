@@ -1,0 +1,167 @@
+#include "client/cluster/link.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "client/cluster/local.h"
+#include "client/cluster/welcome.h"
+#include "client/options.h"
+#include "client/output.h"
+#include "conf/site.h"
+#include "protocol/ids.h"
+
+enum {
+    RETRY_MS = 200,
+    PATIENCE_MS = 15 * 60 * 1000, /* as yarn.resourcemanager.connect.max-wait.ms */
+    MAX_LOCAL_RETRIES = 10,
+};
+
+static int connect_to(struct link *link, const json_t *welcome, struct error *err)
+{
+    const char *url = json_get_string(welcome, "url"), *token = json_get_string(welcome, "token");
+    json_int_t task_memory_mb = json_get_int(welcome, "task_memory_mb");
+    link->task_memory_mb = task_memory_mb > 0 ? task_memory_mb : INT32_MAX;
+    if (link->rm && strcmp(url, http_peer_url(link->rm)) == 0 && strcmp(token, link->token) == 0)
+        return 0;
+    struct http_peer *rm = http_peer_new(link->loop, url, token, err);
+    if (!rm)
+        return -1;
+    http_peer_free(link->rm);
+    free(link->token);
+    link->rm = rm;
+    link->token = xstrdup(token);
+    return 0;
+}
+
+struct link *link_from_welcome(const json_t *welcome, struct error *err)
+{
+    AUTO(link) *link = xcalloc(1, sizeof *link);
+    link->loop = loop_new();
+    return connect_to(link, welcome, err) < 0 ? NULL : TAKE(link);
+}
+
+/* A token from a socket on this machine goes only to the ResourceManager that gave it. */
+static json_t *welcome_to_named(const struct conf *conf, struct error *err)
+{
+    const char *address = conf_text(conf, CONF_RM_ADDRESS), *given = getenv("MR_TOKEN");
+    AUTO_FREE char *url = xformat("%s%s", strstr(address, "://") ? "" : "http://", address);
+    AUTO_FREE char *token = text_trim(given ? given : "");
+    if (*token)
+        return json_pack("{s:o, s:o}", "url", json_text(url), "token", json_text(token));
+
+    AUTO_FREE char *state_dir = conf_path(conf, CONF_STATE_DIR, "rm");
+    json_auto_t *welcome = welcome_fetch(state_dir, err);
+    if (welcome && strcmp(json_get_string(welcome, "url"), url) == 0)
+        return json_incref(welcome);
+    error_format(
+        err, ERR_UNAUTHORIZED,
+        "%s names %s, but no ResourceManager with that address is running in %s; start it, "
+        "or set MR_TOKEN to what `mr token` prints where it runs",
+        conf_name(CONF_RM_ADDRESS), address, state_dir);
+    return NULL;
+}
+
+struct link *link_open(const struct conf *conf, struct error *err)
+{
+    bool is_local = !conf_is_set(conf, CONF_RM_ADDRESS);
+    json_auto_t *welcome =
+        is_local ? local_ensure(conf, LOCAL_START, err) : welcome_to_named(conf, err);
+    struct link *link = welcome ? link_from_welcome(welcome, err) : NULL;
+    if (link) {
+        link->local_conf = is_local ? conf_copy(conf) : NULL;
+        link->is_patient = true;
+    }
+    return link;
+}
+
+struct link *link_open_default(struct error *err)
+{
+    AUTO(conf) *conf = options_conf(NULL, NULL, false, err);
+    return conf ? link_open(conf, err) : NULL;
+}
+
+void link_close(struct link *link)
+{
+    http_peer_free(link->rm);
+    event_base_free(link->loop);
+    if (link->local_conf)
+        conf_free(link->local_conf);
+    free(link->token);
+    free(link);
+}
+
+int link_repair(struct link *link, struct error *err)
+{
+    if (!link->local_conf)
+        return 0;
+    json_auto_t *welcome =
+        local_ensure(link->local_conf, link->has_answered ? LOCAL_REPAIR : LOCAL_START, err);
+    return welcome ? connect_to(link, welcome, err) : -1;
+}
+
+static void pause_loop(struct link *link, int64_t ms)
+{
+    event_base_loopexit(link->loop, &(struct timeval){ms / 1000, ms % 1000 * 1000});
+    event_base_dispatch(link->loop);
+}
+
+/* A named cluster that has never answered is more likely misnamed than restarting. */
+static bool may_retry(const struct link *link, int retries)
+{
+    if (link->local_conf)
+        return retries < MAX_LOCAL_RETRIES;
+    return link->is_patient && link->has_answered && retries < PATIENCE_MS / RETRY_MS;
+}
+
+json_t *link_call(struct link *link, const struct http_call *call, struct error *err)
+{
+    for (int retries = 0;; retries++) {
+        json_t *reply = http_await(link->rm, call, err);
+        link->has_answered |= reply != NULL;
+        if (reply || err->kind != ERR_UNAVAILABLE || !may_retry(link, retries))
+            return reply;
+        if (retries == 1)
+            say("%s; trying again", err->text);
+        if (retries > 0)
+            pause_loop(link, RETRY_MS);
+        if (link_repair(link, err) < 0)
+            return NULL;
+    }
+}
+
+json_t *link_get(struct link *link, const char *path, struct error *err)
+{
+    return link_call(link, &(struct http_call){EVHTTP_REQ_GET, path}, err);
+}
+
+static json_t *call_app(struct link *link, enum evhttp_cmd_type method, const char *id,
+                        const char *ending, struct error *err)
+{
+    if (app_id_parse(id, &(struct app_id){0}, err) < 0)
+        return NULL;
+    AUTO_FREE char *path = xformat("/v1/apps/%s%s", id, ending);
+    return link_call(link, &(struct http_call){method, path}, err);
+}
+
+json_t *link_view(struct link *link, const char *id, const json_t *last, struct error *err)
+{
+    AUTO_FREE char *query = xformat("?after=%lld", json_get_int(last, "version"));
+    return call_app(link, EVHTTP_REQ_GET, id, last ? query : "", err);
+}
+
+json_t *link_kill(struct link *link, const char *id, struct error *err)
+{
+    return call_app(link, EVHTTP_REQ_POST, id, "/kill", err);
+}
+
+json_t *link_await_end(struct link *link, const char *id, int64_t deadline_ms, struct error *err)
+{
+    json_t *view = link_view(link, id, NULL, err);
+    while (view && !view_is_final(view)) {
+        json_auto_t *last = view;
+        error_format(err, ERR_FAILED, "%s has not ended yet", id);
+        view = clock_steady_ms() < deadline_ms ? link_view(link, id, last, err) : NULL;
+    }
+    return view;
+}

@@ -1,0 +1,25 @@
+/* command.h: the subcommands of `mr`. Each is one file in commands/. */
+#pragma once
+
+#include "client/options.h"
+
+struct command {
+    const char *name;
+    const char *summary;
+    const char *help;
+    /* Returns the exit status, or -1 to refuse the command with `err`. */
+    int (*run)(struct args *args, struct error *err);
+    bool has_own_command; /* whose options, such as --help, are not ours */
+};
+
+extern const struct command application_command, cluster_command, conf_command, jar_command,
+    logs_command, nodemanager_command, resourcemanager_command, run_command, token_command;
+
+/* One of a command's own subcommands, as in `mr cluster start`. */
+struct verb {
+    const char *name;
+    int (*run)(struct args *args, struct error *err);
+};
+
+/* Runs the one that the next argument names, with or without Hadoop's leading dash. */
+int verb_run(const struct verb *verbs, size_t count, struct args *args, struct error *err);

@@ -1,0 +1,181 @@
+#include <string.h>
+
+#include "base/text.h"
+#include "client/cluster/daemons.h"
+#include "client/cluster/link.h"
+#include "client/cluster/local.h"
+#include "client/cluster/welcome.h"
+#include "client/command.h"
+#include "client/output.h"
+#include "conf/site.h"
+
+static json_t *describe_daemon(int64_t number)
+{
+    pid_t pid = daemons_pid(number);
+    AUTO_FREE char *log = daemons_log_path(number);
+    return json_pack("{s:o, s:o}", "pid", pid ? json_integer(pid) : json_null(), "log",
+                     json_text(log));
+}
+
+/* `known` is the ResourceManager's list. */
+static json_t *describe_node(int64_t number, const json_t *known)
+{
+    AUTO_FREE char *id = daemons_node_id(number);
+    json_t *node = describe_daemon(number), *other;
+    json_object_set_new(node, "id", json_text(id ? id : ""));
+    size_t i;
+    json_array_foreach (known, i, other) {
+        if (!id || strcmp(json_get_string(other, "id"), id) != 0)
+            continue;
+        json_int_t used_mb = json_get_int(other, "usedMemoryMB"),
+                   used = json_get_int(other, "usedVirtualCores");
+        json_object_update_new(
+            node,
+            json_pack("{s:s, s:s, s:I, s:I, s:I, s:I, s:I}", "state",
+                      json_get_string(other, "state"), "enforcement",
+                      json_get_string(other, "enforcement"), "containers",
+                      json_get_int(other, "numContainers"), "used_memory_mb", used_mb, "memory_mb",
+                      used_mb + json_get_int(other, "availMemoryMB"), "used_vcores", used, "vcores",
+                      used + json_get_int(other, "availableVirtualCores")));
+    }
+    return node;
+}
+
+static json_t *describe_cluster(void)
+{
+    struct error err;
+    AUTO_FREE char *home = conf_home_path(""), *state_dir = daemons_state_dir(DAEMON_RM);
+    AUTO(layout) *layout = layout_load();
+    json_auto_t *welcome = welcome_fetch(state_dir, &err);
+    AUTO(link) *link = welcome ? link_from_welcome(welcome, &err) : NULL;
+    json_auto_t *reply = link ? link_get(link, "/ws/v1/cluster/nodes", &err) : NULL;
+    json_auto_t *known = rest_items(reply, "nodes", "node");
+
+    json_t *nodes = json_array();
+    for (int64_t number = DAEMON_FIRST_NODE; layout && number <= layout->nodes; number++) {
+        if (welcome || daemons_pid(number))
+            json_array_append_new(nodes, describe_node(number, known));
+    }
+    return json_pack("{s:b, s:O?, s:o, s:b, s:o, s:o}", "running", welcome != NULL, "url",
+                     json_object_get(welcome, "url"), "home", json_text(home), "on_demand",
+                     layout && layout->is_on_demand, "resourcemanager", describe_daemon(DAEMON_RM),
+                     "nodemanagers", nodes);
+}
+
+static json_t *node_row(const json_t *node)
+{
+    json_int_t pid = json_get_int(node, "pid");
+    const char *state = json_get_string(node, "state");
+    if (!pid || !*state)
+        return json_pack("[s, o, s]", json_get_string(node, "id"),
+                         pid ? json_textf("%lld", pid) : json_string("-"),
+                         pid ? "UNREGISTERED" : "DEAD");
+    return json_pack(
+        "[s, o, s, o, o, o, s]", json_get_string(node, "id"), json_textf("%lld", pid), state,
+        json_textf("%lld", json_get_int(node, "containers")),
+        json_textf("%lld/%lld MB", json_get_int(node, "used_memory_mb"),
+                   json_get_int(node, "memory_mb")),
+        json_textf("%lld/%lld", json_get_int(node, "used_vcores"), json_get_int(node, "vcores")),
+        json_get_string(node, "enforcement"));
+}
+
+static void print_cluster(const json_t *cluster)
+{
+    const json_t *nodes = json_object_get(cluster, "nodemanagers");
+    json_int_t pid = json_get_int(json_object_get(cluster, "resourcemanager"), "pid");
+    if (json_is_true(json_object_get(cluster, "running")))
+        printf("The local cluster is at %s (ResourceManager pid %lld)%s\n",
+               json_get_string(cluster, "url"), pid,
+               json_is_true(json_object_get(cluster, "on_demand"))
+                   ? ", and stops by itself when idle"
+                   : "");
+    else if (pid)
+        printf("The local cluster's ResourceManager (pid %lld) does not answer\n", pid);
+    else
+        puts("The local cluster is not running");
+    printf("Its state and logs are in %s\n", json_get_string(cluster, "home"));
+
+    json_auto_t *rows = json_pack("[[s, s, s, s, s, s, s]]", "NODE", "PID", "STATE", "CONTAINERS",
+                                  "MEMORY", "VCORES", "ENFORCEMENT");
+    for (size_t i = 0; i < json_array_size(nodes); i++)
+        json_array_append_new(rows, node_row(json_array_get(nodes, i)));
+    if (json_array_size(nodes) > 0)
+        output_table(rows);
+}
+
+static int status(struct args *args, struct error *err)
+{
+    bool as_json = false;
+    const struct option_spec options[] = {{"json", .flag = &as_json}, {0}};
+    if (options_read(args, options, OPTIONS_ANYWHERE, err) < 0 ||
+        args_expect(args, 0, 0, "", err) < 0)
+        return -1;
+    json_auto_t *cluster = describe_cluster();
+    (as_json ? output_json : print_cluster)(cluster);
+    return 0;
+}
+
+static void warn_of_job_keys(const struct strings *assignments)
+{
+    for (size_t i = 0; i < assignments->count; i++) {
+        AUTO_FREE char *name = xstrndup(assignments->items[i], strcspn(assignments->items[i], "="));
+        const struct conf_key *key = conf_key_find(name);
+        if (key && key->owner == CONF_FOR_JOB)
+            say("mr: warning: %s does nothing here; give it to the job, or put it in "
+                "mapred-site.json",
+                name);
+    }
+}
+
+static int start(struct args *args, struct error *err)
+{
+    AUTO_STRINGS struct strings assignments = {0};
+    const char *count = NULL;
+    int64_t nodes = 1;
+    const struct option_spec options[] = {
+        {"nodes", .value = &count}, {"D", .values = &assignments}, {0}};
+    if (options_read(args, options, OPTIONS_ANYWHERE, err) < 0 ||
+        args_expect(args, 0, 0, "", err) < 0 ||
+        option_int("--nodes", count, 1, conf_keys[CONF_LOCAL_NODES].value.max, &nodes, err) < 0)
+        return -1;
+    AUTO(conf) *conf = options_conf(NULL, &assignments, false, err);
+    if (!conf)
+        return -1;
+    warn_of_job_keys(&assignments);
+    AUTO(layout) *layout = layout_plan(conf, nodes, &assignments, false);
+    if (local_start(layout, err) < 0)
+        return -1;
+    json_auto_t *cluster = describe_cluster();
+    print_cluster(cluster);
+    return 0;
+}
+
+static int stop(struct args *args, struct error *err)
+{
+    bool was_running;
+    if (options_read(args, NULL, OPTIONS_ANYWHERE, err) < 0 ||
+        args_expect(args, 0, 0, "", err) < 0 || local_stop(&was_running, err) < 0)
+        return -1;
+    say("The local cluster %s", was_running ? "has stopped" : "was not running");
+    return 0;
+}
+
+static int run_cluster(struct args *args, struct error *err)
+{
+    static const struct verb verbs[] = {{"start", start}, {"status", status}, {"stop", stop}};
+    return verb_run(verbs, COUNT_OF(verbs), args, err);
+}
+
+const struct command cluster_command = {
+    "cluster",
+    "start, inspect or stop the local cluster",
+    "usage: mr cluster start [--nodes N] [-D KEY=VALUE]...\n"
+    "       mr cluster status [--json]\n"
+    "       mr cluster stop\n"
+    "\n"
+    "Commands start the local cluster when they need it, and it stops after ten idle minutes.\n"
+    "`start` makes one that stays up, with the daemons' settings from -D. Its nodes divide the\n"
+    "machine, unless -D gives their size. `stop` kills what is running; history and logs stay in\n"
+    "MR_HOME, which is ~/.local/state/bobbin by default.\n",
+    run_cluster,
+};

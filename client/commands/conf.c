@@ -1,0 +1,121 @@
+#include <string.h>
+
+#include "base/text.h"
+#include "client/command.h"
+#include "client/output.h"
+#include "conf/site.h"
+
+static struct conf *read_settings(struct args *args, const struct option_spec *own, size_t min,
+                                  size_t max, struct error *err)
+{
+    AUTO_STRINGS struct strings files = {0}, assignments = {0};
+    const struct option_spec options[] = {
+        {"D", .values = &assignments}, {"conf", .values = &files}, {.more = own}};
+    if (options_read(args, options, OPTIONS_ANYWHERE, err) < 0 ||
+        args_expect(args, min, max, "a key", err) < 0)
+        return NULL;
+    return options_conf(&files, &assignments, false, err);
+}
+
+static void describe(json_t *row)
+{
+    const struct conf_key *key = conf_key_find(json_get_string(row, "name"));
+    if (!key)
+        return;
+    AUTO_FREE char *takes = conf_key_describe(key);
+    json_object_update_new(row, json_pack("{s:s?, s:s, s:s, s:s, s:s*}", "default", key->fallback,
+                                          "takes", takes, "for",
+                                          key->owner == CONF_FOR_JOB ? "job" : "site", "help",
+                                          key->help, "older_name", key->older_name));
+}
+
+static int show(struct args *args, struct error *err)
+{
+    bool as_json = false;
+    const struct option_spec options[] = {{"json", .flag = &as_json}, {0}};
+    AUTO(conf) *conf = read_settings(args, options, 0, 1, err);
+    if (!conf)
+        return -1;
+    json_auto_t *listing = conf_listing(conf), *chosen = json_array();
+    json_auto_t *table = json_pack("[[s, s, s]]", "KEY", "VALUE", "FROM");
+    size_t i;
+    json_t *row;
+    json_array_foreach (listing, i, row) {
+        const char *name = json_get_string(row, "name");
+        if (args->count > 0 && !strcasestr(name, args->items[0]))
+            continue;
+        describe(row);
+        json_array_append(chosen, row);
+        json_array_append_new(table, json_pack("[s, s, s]", name, json_get_string(row, "value"),
+                                               json_get_string(row, "source")));
+    }
+    if (as_json)
+        output_json(chosen);
+    else
+        output_table(table);
+    return 0;
+}
+
+static int get(struct args *args, struct error *err)
+{
+    bool as_json = false;
+    const struct option_spec options[] = {{"json", .flag = &as_json}, {0}};
+    AUTO(conf) *conf = read_settings(args, options, 1, 1, err);
+    if (!conf)
+        return -1;
+    const char *name = args->items[0], *value = conf_lookup(conf, name),
+               *meant = conf_key_suggest(name);
+    const struct conf_key *key = conf_key_find(name);
+    if (!value && !key && meant)
+        return error_set(err, ERR_NOT_FOUND, "there is no key %s; did you mean %s?", name, meant);
+    if (!value && !key)
+        return error_set(err, ERR_NOT_FOUND, "there is no key %s; `mr conf show` lists them", name);
+    json_auto_t *json = json_pack("s?", value);
+    if (as_json)
+        output_json(json);
+    else if (value)
+        puts(value);
+    else
+        say("%s is not set. %s", key->name, key->help);
+    return 0;
+}
+
+static int check(struct args *args, struct error *err)
+{
+    AUTO(conf) *conf = read_settings(args, NULL, 0, SIZE_MAX, err);
+    AUTO(conf) *site = conf_new();
+    AUTO_STRINGS struct strings files = {0};
+    if (!conf || conf_load_site(site, &files, err) < 0)
+        return -1;
+    for (size_t i = 0; i < args->count; i++) {
+        if (conf_load_file(conf, (struct conf_source){CONF_LAYER_FILE, args->items[i]}, err) < 0)
+            return -1;
+        strings_add(&files, args->items[i]);
+    }
+    say_warnings(conf);
+    if (conf_check_together(conf, err) < 0)
+        return -1;
+    AUTO_FREE char *names = strings_join(&files, ", ");
+    AUTO_FREE char *safe = text_printable(names, TEXT_ONE_LINE);
+    printf("The settings are valid: %s\n", files.count ? safe : "there are no site files");
+    return 0;
+}
+
+static int run_conf(struct args *args, struct error *err)
+{
+    static const struct verb verbs[] = {{"show", show}, {"get", get}, {"check", check}};
+    return verb_run(verbs, COUNT_OF(verbs), args, err);
+}
+
+const struct command conf_command = {
+    "conf",
+    "show or check the settings",
+    "usage: mr conf show [WORD] [--json]   every key (that has WORD in it), its value and its "
+    "source\n"
+    "       mr conf get KEY [--json]       one value\n"
+    "       mr conf check [FILE]...        check the site files, and these\n"
+    "\n"
+    "Each takes -D KEY=VALUE and -conf FILE. The site files are in MR_CONF_DIR, or else in\n"
+    "/etc/bobbin and then ~/.config/bobbin. `show --json` includes each key's help.\n",
+    run_conf,
+};

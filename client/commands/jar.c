@@ -1,0 +1,129 @@
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/files.h"
+#include "base/install.h"
+#include "base/text.h"
+#include "client/command.h"
+#include "client/output.h"
+#include "client/work/compile.h"
+#include "client/work/interrupt.h"
+#include "client/work/work.h"
+#include "mapreduce/engine/driver.h"
+
+#define MASTER_PROGRAM "mr-appmaster"
+
+struct jar {
+    struct work *work;
+    const char *library;
+    struct strings ids; /* by handle */
+};
+
+static json_t *task_size(const struct link *link, const struct conf *conf, enum conf_id memory,
+                         enum conf_id vcores)
+{
+    int64_t memory_mb = conf_int(conf, memory);
+    if (!conf_is_set(conf, memory))
+        memory_mb = MIN(memory_mb, link->task_memory_mb);
+    return work_size(memory_mb, conf_name(memory), conf_int(conf, vcores), conf_name(vcores));
+}
+
+static int submit(void *arg, const struct job_spec *spec, struct error *err)
+{
+    struct jar *jar = arg;
+    const struct conf *conf = spec->conf;
+    json_auto_t *description = job_spec_json(spec), *launch = NULL;
+    AUTO(bundle) *bundle = bundle_new();
+    say_warnings(spec->conf);
+    bundle_add_json(bundle, JOB_SPEC_FILE, description);
+    if (bundle_add_file(bundle, JOB_LIBRARY_FILE, jar->library, false, err) < 0 ||
+        work_add_files(jar->work, bundle, err) < 0 ||
+        !(launch = work_launch(MASTER_PROGRAM, bundle, err)) || work_connect(jar->work, err) < 0)
+        return -1;
+
+    json_t *tasks =
+        json_pack("[o]", task_size(jar->work->link, conf, CONF_MAP_MEMORY_MB, CONF_MAP_VCORES));
+    if (conf_int(conf, CONF_JOB_REDUCES) > 0)
+        json_array_append_new(
+            tasks, task_size(jar->work->link, conf, CONF_REDUCE_MEMORY_MB, CONF_REDUCE_VCORES));
+    json_auto_t *submission =
+        json_pack("{s:s, s:s, s:o, s:O, s:[s, s], s:I}", "name", spec->entry, "type", "MAPREDUCE",
+                  "tasks", tasks, "launch", launch, "cleanup", MASTER_PROGRAM, "--clean-up",
+                  "max_attempts", (json_int_t)conf_int(conf, CONF_AM_MAX_ATTEMPTS));
+    char *id = work_submit(jar->work, conf, submission, bundle, err);
+    if (!id)
+        return -1;
+    strings_add_owned(&jar->ids, id);
+    return (int)jar->ids.count - 1;
+}
+
+static int wait_for(void *arg, int handle, json_t **counters)
+{
+    const struct jar *jar = arg;
+    json_auto_t *view = NULL;
+    int status = work_wait(jar->work, jar->ids.items[handle], NULL, &view);
+    json_t *reported = json_object_get(json_object_get(view, "report"), "counters");
+    *counters = reported ? json_incref(reported) : json_object();
+    return status;
+}
+
+/* The shared object's path, for the caller to free. */
+static char *find_library(const char *name, struct error *err)
+{
+    const char *ending = strrchr(name, '.') ? strrchr(name, '.') : "";
+    bool is_source = strcmp(ending, ".c") == 0;
+    if (strcmp(name, "examples") == 0)
+        return install_helper("examples.so");
+    if (strcasecmp(ending, ".jar") == 0)
+        error_format(
+            err, ERR_INVALID,
+            "Bobbin runs no Java classes. Write the job in C, or use `mr run -- java -jar %s` "
+            "to run that as a plain command",
+            name);
+    else if (!is_source && !strstr(name, ".so"))
+        error_format(err, ERR_INVALID,
+                     "\"%s\" is not `examples`, a .c file or a .so file; see `mr jar --help`",
+                     name);
+    else if (access(name, R_OK) < 0)
+        error_format_errno(err, "cannot read the job %s", name);
+    else
+        return is_source ? compile_job(name, err) : path_absolute(name);
+    return NULL;
+}
+
+static int run_jar(struct args *args, struct error *err)
+{
+    AUTO_WORK work = {0};
+    bool overwrite = false;
+    const struct option_spec options[] = {{"overwrite", .flag = &overwrite}, {0}};
+    if (work_read(&work, args, options, OPTIONS_AMONG_OTHERS, err) < 0 ||
+        args_expect(args, 1, SIZE_MAX, "a job: `examples`, a .c file or a .so file", err) < 0)
+        return -1;
+    const char *name = args_shift(args);
+    AUTO_FREE char *library = find_library(name, err);
+    if (!library)
+        return -1;
+
+    struct jar jar = {&work, library};
+    struct driver_call call = {library, name, work.conf, args->items, args->count};
+    struct driver_host host = {submit, wait_for, &jar, work.is_detached, overwrite};
+    int status = driver_run(&call, &host, err);
+    strings_clear(&jar.ids);
+    return interrupt_has_come() ? EXIT_INTERRUPTED : status;
+}
+
+const struct command jar_command = {
+    "jar",
+    "run a MapReduce job",
+    "usage: mr jar examples NAME [OPTION]... ARGS\n"
+    "       mr jar job.c|job.so [NAME] [OPTION]... ARGS\n"
+    "\n"
+    "Runs a bundled job, or yours. ARGS are IN... OUT, unless the job says otherwise.\n"
+    "`mr jar examples` lists the bundled ones. A .c file is compiled with CC, CFLAGS, LDFLAGS\n"
+    "and LDLIBS, and cached.\n"
+    "\n" WORK_OPTIONS_HELP
+    "  --overwrite        replace an earlier job's output, once this one has succeeded\n"
+    "\n"
+    "Exits with 0 on success, 1 if the job failed, and 2 if it was refused before anything ran.\n",
+    run_jar,
+};

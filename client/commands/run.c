@@ -1,0 +1,170 @@
+#include <ctype.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "client/command.h"
+#include "client/work/work.h"
+#include "protocol/run_spec.h"
+
+enum {
+    MAX_NAME_BYTES = 100,
+    MAX_RETRIES = 1000,
+};
+
+/* As typed. */
+struct run_options {
+    const char *count, *indexes, *memory, *vcores, *max_parallel, *time_limit, *retries, *folder;
+    bool fail_fast;
+};
+
+/* A bare number is in `unit`; otherwise it is read as a setting of that type is. */
+static int read_amount(const char *name, const char *text, enum conf_type type, const char *unit,
+                       const char *examples, int64_t *amount, struct error *err)
+{
+    if (!text)
+        return 0;
+    bool is_bare = *text && isdigit((unsigned char)text[strlen(text) - 1]);
+    AUTO_FREE char *with_unit = xformat("%s%s", text, is_bare ? unit : "");
+    union conf_value value;
+    if (conf_key_parse(&(struct conf_key){name, .value = {type, 1, INT64_C(1) << 50}}, with_unit,
+                       &value, err) < 0)
+        return error_set(err, ERR_INVALID, "%s takes an amount such as %s, not \"%s\"", name,
+                         examples, text);
+    *amount = value.integer;
+    return 0;
+}
+
+static int read_indexes(const struct run_options *options, struct run_spec *spec, struct error *err)
+{
+    spec->task_count = options->indexes ? RUN_MAX_TASKS : 1;
+    if (option_int("-n", options->count, 1, RUN_MAX_TASKS, &spec->task_count, err) < 0)
+        return -1;
+    if (!options->indexes)
+        ranges_add(&spec->indexes, 0, spec->task_count - 1);
+    else if (ranges_parse(&spec->indexes, options->indexes, spec->task_count - 1, err) < 0)
+        return error_wrap(err, "--tasks");
+    if (!options->count)
+        spec->task_count = spec->indexes.items[spec->indexes.count - 1].last + 1;
+    return 0;
+}
+
+static json_t *task_environment(const char *folder)
+{
+    static const char *const left_out[] = {"MR_TOKEN=", "PWD=", ENV_TASK_INDEX "=",
+                                           ENV_TASK_COUNT "=", ENV_TASK_ATTEMPT "="};
+    AUTO_FREE char *pwd = xformat("PWD=%s", folder);
+    json_t *variables = json_pack("[o]", json_bytes(pwd));
+    for (char **variable = environ; *variable; variable++) {
+        bool is_kept = true;
+        for (size_t i = 0; i < COUNT_OF(left_out); i++)
+            is_kept &= !text_starts_with(*variable, left_out[i]);
+        if (is_kept)
+            json_array_append_new(variables, json_bytes(*variable));
+    }
+    return variables;
+}
+
+static int read_spec(const struct run_options *options, const struct args *command,
+                     struct run_spec *spec, struct error *err)
+{
+    spec->max_parallel = RUN_MAX_TASKS;
+    spec->fail_fast = options->fail_fast;
+    if (args_expect(command, 1, SIZE_MAX, "a command to run", err) < 0 ||
+        read_indexes(options, spec, err) < 0 ||
+        option_int("--max-parallel", options->max_parallel, 1, RUN_MAX_TASKS, &spec->max_parallel,
+                   err) < 0 ||
+        option_int("--retries", options->retries, 0, MAX_RETRIES, &spec->retries, err) < 0 ||
+        read_amount("--time", options->time_limit, CONF_MILLIS, "s", "90s, 15m or 2h",
+                    &spec->time_limit_ms, err) < 0)
+        return -1;
+
+    AUTO_FREE char *here = get_current_dir_name();
+    if (!here && !(options->folder && *options->folder == '/'))
+        return error_errno(err, "cannot start in the current folder; give --chdir");
+    AUTO_FREE char *folder = options->folder ? path_absolute(options->folder) : TAKE(here);
+    spec->launch =
+        json_pack("{s:o, s:o, s:o, s:i}", "command",
+                  json_bytes_array(command->items, command->count), "environment",
+                  task_environment(folder), "folder", json_bytes(folder), "umask", work_umask());
+    return 0;
+}
+
+static json_t *read_size(const struct run_options *options, struct error *err)
+{
+    int64_t bytes = 0, vcores = 1;
+    if (read_amount("--memory", options->memory, CONF_BYTES, "m", "512 (MB) or 4g", &bytes, err) <
+            0 ||
+        option_int("--vcores", options->vcores, 1, INT32_MAX, &vcores, err) < 0)
+        return NULL;
+    return work_size((bytes + (1 << 20) - 1) >> 20, "--memory", vcores, "--vcores");
+}
+
+static char *submit(struct work *work, const struct run_spec *spec, json_t *size,
+                    const char *program, struct error *err)
+{
+    json_auto_t *description = run_spec_json(spec), *launch = NULL;
+    AUTO(bundle) *bundle = bundle_new();
+    bundle_add_json(bundle, RUN_SPEC_FILE, description);
+    if (work_add_files(work, bundle, err) < 0 ||
+        !(launch = work_launch("mr-run-master", bundle, err)))
+        return NULL;
+    json_auto_t *submission = json_pack("{s:o, s:s, s:[O], s:O}", "name",
+                                        json_textf("%.*s", MAX_NAME_BYTES, basename(program)),
+                                        "type", "RUN", "tasks", size, "launch", launch);
+    return work_submit(work, work->conf, submission, bundle, err);
+}
+
+static int run_run(struct args *args, struct error *err)
+{
+    AUTO_WORK work = {0};
+    AUTO_RUN_SPEC spec = {0};
+    struct run_options given = {0};
+    const struct option_spec options[] = {
+        {"n", .value = &given.count},
+        {"tasks", .value = &given.indexes},
+        {"memory", .value = &given.memory},
+        {"vcores", .value = &given.vcores},
+        {"max-parallel", .value = &given.max_parallel},
+        {"time", .value = &given.time_limit},
+        {"retries", .value = &given.retries},
+        {"fail-fast", .flag = &given.fail_fast},
+        {"chdir", .value = &given.folder},
+        {0},
+    };
+    if (work_read(&work, args, options, OPTIONS_FIRST, err) < 0 ||
+        read_spec(&given, args, &spec, err) < 0)
+        return -1;
+    json_auto_t *size = read_size(&given, err);
+    AUTO_FREE char *id = size ? submit(&work, &spec, size, args->items[0], err) : NULL;
+    if (!id || work.is_detached)
+        return id ? 0 : -1;
+    enum log_style style = ranges_size(&spec.indexes) > 1 ? LOGS_OF_COMMANDS : LOGS_OF_COMMAND;
+    AUTO(log_stream) *logs = log_stream_new(work.link, style, NULL, true);
+    return work_wait(&work, id, logs, NULL);
+}
+
+const struct command run_command = {
+    "run",
+    "run a command in containers",
+    "usage: mr run [OPTION]... -- COMMAND [ARG]...\n"
+    "\n"
+    "Runs the command in containers, in this folder and with this environment, and prints its\n"
+    "output. Each task sees MR_TASK_INDEX, MR_TASK_COUNT, MR_TASK_ATTEMPT, MR_MEMORY_MB and\n"
+    "MR_VCORES. Files that are sent along lie in MR_WORK_DIR.\n"
+    "\n"
+    "  -n TASKS           how many; 1 by default\n"
+    "  --tasks 3,17-20    run only these indexes\n"
+    "  --memory MB        for each task, or as in 4g; the smallest container by default\n"
+    "  --vcores N         for each task; 1 by default\n"
+    "  --max-parallel N   the most tasks that run at once\n"
+    "  --time LIMIT       stop a task after this long: 90s, 15m, 2h\n"
+    "  --retries N        run a failed task again, up to N times; 0 by default\n"
+    "  --fail-fast        when a task has failed, stop the others\n"
+    "  --chdir DIR        start there\n" WORK_OPTIONS_HELP "\n"
+    "Exits with the status of the lowest index that failed: 137 over its memory, 124 over its "
+    "time.\n",
+    run_run,
+    .has_own_command = true,
+};

@@ -1,0 +1,101 @@
+/* mr: finds the subcommand, and turns its result into an exit status. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "client/command.h"
+#include "client/output.h"
+#include "mapreduce/engine/driver.h"
+
+static const struct command *const commands[] = {
+    &jar_command,  &run_command,   &application_command,     &logs_command,        &cluster_command,
+    &conf_command, &token_command, &resourcemanager_command, &nodemanager_command,
+};
+
+static void print_usage(FILE *stream)
+{
+    fputs("usage: mr COMMAND [--help] ...\n\n", stream);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(stream, "  %-16s %s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nTo begin:  mr jar examples wordcount IN OUT\n", stream);
+}
+
+static int refuse_word(const char *command, struct suggestion suggestion, struct error *err)
+{
+    if (suggestion.best)
+        return error_set(err, ERR_INVALID, "`%s` has no command \"%s\"; did you mean %s?", command,
+                         suggestion.typed, suggestion.best);
+    return error_set(err, ERR_INVALID, "`%s` has no command \"%s\"; see `%s --help`", command,
+                     suggestion.typed, command);
+}
+
+int verb_run(const struct verb *verbs, size_t count, struct args *args, struct error *err)
+{
+    AUTO_FREE char *command = xformat("mr %s", args->command);
+    if (args->count == 0)
+        return error_set(err, ERR_INVALID, "say what to do; see `%s --help`", command);
+    const char *word = args_shift(args);
+    struct suggestion suggestion = {.typed = word};
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(word + strspn(word, "-"), verbs[i].name) == 0)
+            return verbs[i].run(args, err);
+        suggestion_offer(&suggestion, verbs[i].name);
+    }
+    return refuse_word(command, suggestion, err);
+}
+
+static bool is_help(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-help") == 0 || strcmp(word, "-h") == 0;
+}
+
+static bool wants_help(const struct command *command, const struct args *args)
+{
+    size_t ours = command->has_own_command && args->count > 0 ? 1 : args->count;
+    for (size_t i = 0; i < ours && strcmp(args->items[i], "--") != 0; i++) {
+        if (is_help(args->items[i]))
+            return true;
+    }
+    return false;
+}
+
+static int dispatch(struct args *args, struct error *err)
+{
+    const char *word = args_shift(args);
+    bool is_help_first = strcmp(word, "help") == 0 || is_help(word);
+    if (is_help_first && args->count == 0) {
+        print_usage(stdout);
+        return 0;
+    }
+    if (strcmp(word, "--version") == 0 || strcmp(word, "version") == 0) {
+        puts("Bobbin " BOBBIN_VERSION);
+        return 0;
+    }
+    struct suggestion suggestion = {.typed = is_help_first ? args_shift(args) : word};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        const struct command *command = commands[i];
+        suggestion_offer(&suggestion, command->name);
+        if (strcmp(suggestion.typed, command->name) != 0)
+            continue;
+        args->command = command->name;
+        if (!is_help_first && !wants_help(command, args))
+            return command->run(args, err);
+        fputs(command->help, stdout);
+        return 0;
+    }
+    return refuse_word("mr", suggestion, err);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_REFUSED;
+    }
+    struct error err;
+    int status = dispatch(&(struct args){argv + 1, (size_t)argc - 1}, &err);
+    if (status >= 0 && output_flush(&err) == 0)
+        return status;
+    say("mr: %s", err.text);
+    return status < 0 ? EXIT_REFUSED : EXIT_JOB_FAILED;
+}

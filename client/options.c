@@ -1,0 +1,141 @@
+#include "client/options.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "client/output.h"
+#include "conf/site.h"
+
+static const struct option_spec *next_row(const struct option_spec *row)
+{
+    while (row && !row->name)
+        row = row->more;
+    return row;
+}
+
+/* Sets `attached` to a value that is part of the word, if there is one. */
+static const struct option_spec *find(const struct option_spec *table, const char *word,
+                                      const char **attached)
+{
+    const char *name = word + (word[1] == '-' ? 2 : 1);
+    const struct option_spec *letter = NULL;
+    for (const struct option_spec *row = next_row(table); row; row = next_row(row + 1)) {
+        const char *rest = name + strlen(row->name);
+        if (!text_starts_with(name, row->name))
+            continue;
+        *attached = *rest == '=' ? rest + 1 : NULL;
+        if (!*rest || *rest == '=')
+            return row;
+        if (!row->name[1] && !row->flag && name == word + 1)
+            letter = row;
+    }
+    *attached = name + 1;
+    return letter;
+}
+
+static int refuse_unknown(const struct args *args, const struct option_spec *table,
+                          const char *word, struct error *err)
+{
+    AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
+    struct suggestion suggestion = {.typed = name + strspn(name, "-")};
+    for (const struct option_spec *row = next_row(table); row; row = next_row(row + 1))
+        suggestion_offer(&suggestion, row->name);
+    if (suggestion.best && suggestion.best[1])
+        return error_set(err, ERR_INVALID, "there is no option %s; did you mean --%s?", name,
+                         suggestion.best);
+    return error_set(err, ERR_INVALID, "there is no option %s; see `mr %s --help`", name,
+                     args->command);
+}
+
+static int take(const struct option_spec *row, const char *word, const char *value,
+                struct args *args, struct error *err)
+{
+    if (row->flag) {
+        *row->flag = true;
+        return value ? error_set(err, ERR_INVALID, "--%s takes no value", row->name) : 0;
+    }
+    if (!value && args->count == 0)
+        return error_set(err, ERR_INVALID, "%s needs a value; see `mr %s --help`", word,
+                         args->command);
+    if (!value)
+        value = args_shift(args);
+    if (row->value)
+        *row->value = value;
+    else
+        strings_add(row->values, value);
+    return 0;
+}
+
+int options_read(struct args *args, const struct option_spec *table, enum options_mode mode,
+                 struct error *err)
+{
+    struct args kept = {args->items, 0, args->command};
+    for (bool is_over = false; args->count > 0;) {
+        char *word = args_shift(args);
+        const char *attached = NULL;
+        bool is_option = !is_over && word[0] == '-' && word[1];
+        const struct option_spec *row = is_option ? find(table, word, &attached) : NULL;
+        if (is_option && strcmp(word, "--") == 0) {
+            is_over = true;
+        } else if (row) {
+            if (take(row, word, attached, args, err) < 0)
+                return -1;
+        } else if (is_option && mode != OPTIONS_AMONG_OTHERS) {
+            return refuse_unknown(args, table, word, err);
+        } else {
+            kept.items[kept.count++] = word;
+            is_over |= mode == OPTIONS_FIRST;
+        }
+    }
+    *args = kept;
+    return 0;
+}
+
+int args_expect(const struct args *args, size_t min, size_t max, const char *what,
+                struct error *err)
+{
+    if (args->count < min)
+        return error_set(err, ERR_INVALID, "give %s; see `mr %s --help`", what, args->command);
+    if (args->count > max)
+        return error_set(err, ERR_INVALID, "did not expect \"%s\"; see `mr %s --help`",
+                         args->items[max], args->command);
+    return 0;
+}
+
+int option_int(const char *name, const char *text, int64_t min, int64_t max, int64_t *number,
+               struct error *err)
+{
+    if (text && !text_to_int(text, min, max, number))
+        return error_set(err, ERR_INVALID,
+                         "%s takes a whole number from %" PRId64 " to %" PRId64 ", not \"%s\"",
+                         name, min, max, text);
+    return 0;
+}
+
+static int load_layers(struct conf *conf, const struct strings *files,
+                       const struct strings *assignments, bool is_job, struct error *err)
+{
+    if (conf_load_site(conf, NULL, err) < 0)
+        return -1;
+    for (size_t i = 0; files && i < files->count; i++) {
+        if (conf_load_file(conf, (struct conf_source){CONF_LAYER_FILE, files->items[i], is_job},
+                           err) < 0)
+            return -1;
+    }
+    for (size_t i = 0; assignments && i < assignments->count; i++) {
+        if (conf_assign(conf, assignments->items[i],
+                        (struct conf_source){CONF_LAYER_COMMAND_LINE, "-D", is_job}, err) < 0)
+            return -1;
+    }
+    return conf_check_together(conf, err);
+}
+
+struct conf *options_conf(const struct strings *files, const struct strings *assignments,
+                          bool is_job, struct error *err)
+{
+    AUTO(conf) *conf = conf_new();
+    int result = load_layers(conf, files, assignments, is_job, err);
+    say_warnings(conf);
+    return result < 0 ? NULL : TAKE(conf);
+}

@@ -1,0 +1,132 @@
+#include "client/output.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+
+enum {
+    BAR_WIDTH = 24,
+    MAX_COLUMNS = 16,
+};
+
+#define ERASE_LINE "\r\033[K"
+
+static bool status_line_is_shown;
+static int stdout_errno;
+
+bool status_line_is_available(void)
+{
+    const char *terminal = getenv("TERM");
+    return isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0;
+}
+
+static int character_count(const char *text)
+{
+    int count = 0;
+    for (; *text; text++)
+        count += (*text & 0xc0) != 0x80;
+    return count;
+}
+
+void status_line_show(double fraction, const char *text)
+{
+    char bar[BAR_WIDTH + 1] = "";
+    for (int i = 0; i < BAR_WIDTH; i++)
+        bar[i] = i < (int)(fraction * BAR_WIDTH) ? '#' : '.';
+    AUTO_FREE char *safe = text_printable(text, TEXT_ONE_LINE);
+    /* With wrapping off, a line too long for the terminal can still be erased. */
+    fprintf(stderr, ERASE_LINE "\033[?7l[%s] %s\033[?7h", bar, safe);
+    status_line_is_shown = true;
+}
+
+void status_line_clear(void)
+{
+    if (status_line_is_shown)
+        fputs(ERASE_LINE, stderr);
+    status_line_is_shown = false;
+}
+
+void say(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    AUTO_FREE char *text = xvformat(format, args);
+    va_end(args);
+    AUTO_FREE char *safe = text_printable(text, TEXT_LINES);
+    status_line_clear();
+    fprintf(stderr, "%s\n", safe);
+}
+
+void say_warnings(struct conf *conf)
+{
+    AUTO_STRINGS struct strings warnings = {0};
+    conf_take_warnings(conf, &warnings);
+    for (size_t i = 0; i < warnings.count; i++)
+        say("mr: warning: %s", warnings.items[i]);
+}
+
+static void flush(FILE *stream)
+{
+    if (fflush(stream) == 0 && !ferror(stream))
+        return;
+    if (errno == EPIPE) {
+        signal(SIGPIPE, SIG_DFL);
+        raise(SIGPIPE);
+    }
+    if (stream == stdout && !stdout_errno)
+        stdout_errno = errno;
+}
+
+void output_bytes(FILE *stream, const void *bytes, size_t size)
+{
+    status_line_clear();
+    if (size > 0)
+        fwrite(bytes, 1, size, stream);
+    flush(stream);
+}
+
+void output_json(const json_t *value)
+{
+    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
+    putchar('\n');
+}
+
+static char *cell_text(const json_t *row, size_t column)
+{
+    const char *text = json_string_value(json_array_get(row, column));
+    return text_printable(text ? text : "", TEXT_ONE_LINE);
+}
+
+void output_table(const json_t *rows)
+{
+    int widths[MAX_COLUMNS] = {0};
+    size_t i;
+    const json_t *row;
+    json_array_foreach (rows, i, row) {
+        for (size_t column = 0; column < MIN(json_array_size(row), MAX_COLUMNS); column++) {
+            AUTO_FREE char *text = cell_text(row, column);
+            widths[column] = MAX(widths[column], character_count(text));
+        }
+    }
+    json_array_foreach (rows, i, row) {
+        int gap = 0;
+        for (size_t column = 0; column < MIN(json_array_size(row), MAX_COLUMNS); column++) {
+            AUTO_FREE char *text = cell_text(row, column);
+            if (*text)
+                printf("%*s%s", gap, "", text);
+            gap = (*text ? 0 : gap) + widths[column] - character_count(text) + 2;
+        }
+        putchar('\n');
+    }
+}
+
+int output_flush(struct error *err)
+{
+    flush(stdout);
+    errno = stdout_errno;
+    return stdout_errno ? error_errno(err, "cannot write the output") : 0;
+}

@@ -1,0 +1,25 @@
+/* output.h: what `mr` prints. Data goes to stdout and messages to stderr, and text from users and
+ * jobs cannot steer the terminal. */
+#pragma once
+
+#include <stdio.h>
+
+#include "conf/conf.h"
+
+/* A message of one line or more, on stderr. */
+void say(const char *format, ...) PRINTF_LIKE(1, 2);
+void say_warnings(struct conf *conf);
+
+bool status_line_is_available(void);
+/* Redraws the terminal's last line: a bar filled to `fraction`, then `text`. */
+void status_line_show(double fraction, const char *text);
+void status_line_clear(void);
+
+/* Bytes as they are. Like any filter, `mr` dies quietly when its reader has gone. */
+void output_bytes(FILE *stream, const void *bytes, size_t size);
+void output_json(const json_t *value);
+/* `rows` is an array of arrays of strings, which are lined up in columns. */
+void output_table(const json_t *rows);
+
+/* Fails if anything could not be written to stdout. */
+int output_flush(struct error *err);

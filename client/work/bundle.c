@@ -1,0 +1,148 @@
+#include "client/work/bundle.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "protocol/digest.h"
+
+enum {
+    /* Up to this, text goes in the launch itself, and so to every container. */
+    MAX_INLINE_BYTES = 64 << 10,
+    PIECE_BYTES = 2 << 20,
+};
+
+struct bundle {
+    json_t *files;
+    json_t *sources; /* by digest: {"size"}, with "path" or "text" */
+};
+
+struct bundle *bundle_new(void)
+{
+    struct bundle *bundle = xmalloc(sizeof *bundle);
+    *bundle = (struct bundle){json_array(), json_object()};
+    return bundle;
+}
+
+void bundle_free(struct bundle *bundle)
+{
+    json_decref(bundle->files);
+    json_decref(bundle->sources);
+    free(bundle);
+}
+
+json_t *bundle_files(const struct bundle *bundle)
+{
+    return bundle->files;
+}
+
+static json_t *add_upload(struct bundle *bundle, const char *name, struct digest digest,
+                          json_int_t size, const char *source_kind, json_t *stolen_source)
+{
+    json_t *file =
+        json_pack("{s:o, s:s, s:I}", "name", json_bytes(name), "digest", digest.text, "size", size);
+    json_array_append_new(bundle->files, file);
+    json_object_set_new(bundle->sources, digest.text,
+                        json_pack("{s:I, s:o}", "size", size, source_kind, stolen_source));
+    return file;
+}
+
+void bundle_add_json(struct bundle *bundle, const char *name, const json_t *contents)
+{
+    AUTO_FREE char *text = json_compact(contents);
+    size_t size = strlen(text);
+    if (size > MAX_INLINE_BYTES)
+        add_upload(bundle, name, digest_bytes(text, size), (json_int_t)size, "text",
+                   json_string(text));
+    else
+        json_array_append_new(bundle->files, json_pack("{s:s, s:s}", "name", name, "text", text));
+}
+
+int bundle_add_file(struct bundle *bundle, const char *name, const char *path, bool is_archive,
+                    struct error *err)
+{
+    struct stat found;
+    struct digest digest;
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0 || fstat(fd, &found) < 0)
+        return error_errno(err, "cannot read %s", path);
+    if (!S_ISREG(found.st_mode))
+        return error_set(err, ERR_INVALID, "%s is not a plain file%s", path,
+                         S_ISDIR(found.st_mode) ? "; to send a folder, tar it and use -archives"
+                                                : "");
+    if (digest_file(fd, &digest, err) < 0)
+        return error_wrap(err, "%s", path);
+
+    /* The driver may change folder before this is sent. */
+    AUTO_FREE char *absolute = path_absolute(path);
+    json_t *file = add_upload(bundle, name, digest, found.st_size, "path", json_bytes(absolute));
+    if (is_archive || found.st_mode & S_IXUSR)
+        json_object_set_new(file, is_archive ? "archive" : "executable", json_true());
+    return 0;
+}
+
+static int add_item(struct bundle *bundle, char *item, bool is_archive, struct error *err)
+{
+    char *path = item + (text_starts_with(item, "file://") ? strlen("file://") : 0);
+    char *mark = strrchr(path, '#');
+    bool is_renamed = mark && access(path, F_OK) < 0;
+    if (is_renamed)
+        *mark = '\0';
+    return bundle_add_file(bundle, is_renamed ? mark + 1 : basename(path), path, is_archive, err);
+}
+
+int bundle_add_lists(struct bundle *bundle, const struct strings *lists, bool are_archives,
+                     struct error *err)
+{
+    AUTO_STRINGS struct strings items = {0};
+    for (size_t i = 0; i < lists->count; i++) {
+        if (access(lists->items[i], F_OK) == 0) /* its own name may have a comma */
+            strings_add(&items, lists->items[i]);
+        else
+            strings_add_split(&items, lists->items[i], ',');
+    }
+    for (size_t i = 0; i < items.count; i++) {
+        if (add_item(bundle, items.items[i], are_archives, err) < 0)
+            return error_wrap(err, "%s", are_archives ? "-archives" : "-files");
+    }
+    return 0;
+}
+
+static int upload(struct link *link, const char *digest, const json_t *source, struct error *err)
+{
+    const char *text = json_string_value(json_object_get(source, "text"));
+    AUTO_FREE char *path =
+        text ? xstrdup("its description") : json_bytes_value(json_object_get(source, "path"));
+    AUTO_CLOSE int fd = text ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+    AUTO_FREE char *buffer = xmalloc(PIECE_BYTES);
+    json_int_t offset = 0, total = json_get_int(source, "size");
+    do {
+        size_t size = (size_t)MIN(total - offset, PIECE_BYTES);
+        if (!text && pread(fd, buffer, size, offset) != (ssize_t)size)
+            return error_set(err, ERR_FAILED, "%s changed while it was being sent", path);
+        AUTO_FREE char *url = xformat("/v1/files/%s?offset=%lld&size=%lld", digest, offset, total);
+        json_auto_t *reply = link_call(
+            link,
+            &(struct http_call){EVHTTP_REQ_PUT, url, NULL, text ? text + offset : buffer, size},
+            err);
+        if (!reply)
+            return error_wrap(err, "cannot send %s", path);
+        offset += (json_int_t)size;
+    } while (offset < total);
+    return 0;
+}
+
+int bundle_upload(const struct bundle *bundle, struct link *link, const json_t *digests,
+                  struct error *err)
+{
+    for (size_t i = 0; i < json_array_size(digests); i++) {
+        const char *digest = json_string_value(json_array_get(digests, i));
+        const json_t *source = json_object_get(bundle->sources, digest);
+        if (source && upload(link, digest, source, err) < 0)
+            return -1;
+    }
+    return 0;
+}

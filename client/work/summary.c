@@ -1,0 +1,94 @@
+#include "client/work/summary.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "client/output.h"
+#include "mapreduce/engine/driver.h"
+#include "mapreduce/job/counters.h"
+
+static int percent(const json_t *group)
+{
+    return (int)(100 * json_number_value(json_object_get(group, "progress")));
+}
+
+char *summary_progress(const json_t *view)
+{
+    const json_t *report = json_object_get(view, "report");
+    const json_t *maps = json_object_get(report, "maps"), *tasks = json_object_get(report, "tasks");
+    const json_t *reduces = json_object_get(report, "reduces");
+    const char *status = json_get_string(report, "status");
+    if (maps)
+        return xformat("map %d%% reduce %d%%%s%s", percent(maps),
+                       json_get_int(reduces, "total") ? percent(reduces) : 0, *status ? "  " : "",
+                       status);
+    if (json_get_int(tasks, "total") > 1)
+        return xformat("%lld of %lld tasks done, %lld running, %lld failed",
+                       json_get_int(tasks, "done"), json_get_int(tasks, "total"),
+                       json_get_int(tasks, "running"), json_get_int(tasks, "failed"));
+    return NULL;
+}
+
+int summary_exit_status(const json_t *view)
+{
+    const json_t *report = json_object_get(view, "report");
+    json_int_t own = json_get_int(report, "exit_status");
+    if (strcmp(json_get_string(view, "final_status"), "SUCCEEDED") == 0)
+        return 0;
+    if (json_is_true(json_object_get(report, "refused")))
+        return EXIT_REFUSED;
+    bool is_own_verdict = strcmp(json_get_string(view, "state"), "FINISHED") == 0;
+    return is_own_verdict && own > 0 && own <= UINT8_MAX ? (int)own : EXIT_JOB_FAILED;
+}
+
+void summary_print_counters(FILE *stream, const json_t *view)
+{
+    AUTO_STRINGS struct strings lines = {0};
+    const char *group, *name;
+    json_t *members, *value;
+    json_object_foreach (json_object_get(json_object_get(view, "report"), "counters"), group,
+                         members) {
+        AUTO_FREE char *heading = text_printable(counters_group_label(group), TEXT_ONE_LINE);
+        strings_add_owned(&lines, xformat("  %s\n", heading));
+        json_object_foreach (members, name, value) {
+            AUTO_FREE char *label = text_printable(counters_label(group, name), TEXT_ONE_LINE);
+            strings_add_owned(&lines, xformat("    %s=%lld\n", label, json_integer_value(value)));
+        }
+    }
+    AUTO_FREE char *text = strings_join(&lines, "");
+    fputs(text, stream);
+}
+
+static char *outline(const json_t *report)
+{
+    json_int_t maps = json_get_int(json_object_get(report, "maps"), "total");
+    json_int_t reduces = json_get_int(json_object_get(report, "reduces"), "total");
+    json_int_t tasks = json_get_int(json_object_get(report, "tasks"), "total");
+    json_int_t files = json_get_int(report, "input_files");
+    if (json_object_get(report, "maps"))
+        return xformat(": %lld map%s and %lld reduce%s over %s in %lld file%s\nOutput: %s", maps,
+                       plural(maps), reduces, plural(reduces),
+                       text_size(json_get_int(report, "input_bytes")).text, files, plural(files),
+                       json_get_string(report, "output"));
+    return tasks > 1 ? xformat(": %lld tasks", tasks) : xstrdup("");
+}
+
+void summary_say(const json_t *view)
+{
+    const char *id = json_get_string(view, "id"),
+               *diagnostics = json_get_string(view, "diagnostics");
+    const json_t *report = json_object_get(view, "report");
+    struct short_text took =
+        text_duration(json_get_int(view, "finished") - json_get_int(view, "started"));
+    if (summary_exit_status(view) == 0) {
+        AUTO_FREE char *text = outline(report);
+        say("%s succeeded in %s%s", id, took.text, text);
+        summary_print_counters(stderr, view);
+    } else if (strcmp(json_get_string(view, "final_status"), "KILLED") == 0) {
+        say("mr: %s was %s", id, *diagnostics ? diagnostics : "killed");
+    } else {
+        say("mr: %s", *diagnostics ? diagnostics : "its AppMaster gave no reason");
+        if (!json_is_true(json_object_get(report, "refused")))
+            say("%s failed after %s; `mr logs %s` prints its logs", id, took.text, id);
+    }
+}

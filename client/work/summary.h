@@ -1,0 +1,17 @@
+/* summary.h: an application's view in words. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/json.h"
+
+/* "map 40% reduce 0%", for the caller to free. NULL if there is nothing to tell. */
+char *summary_progress(const json_t *view);
+
+/* What `mr` exits with, given the final view. */
+int summary_exit_status(const json_t *view);
+
+/* Says how it ended: the cause of a failure, or else the outline and the counters. */
+void summary_say(const json_t *view);
+
+void summary_print_counters(FILE *stream, const json_t *view);

@@ -1,0 +1,42 @@
+"""Options, markers and fixtures for the tests that run real daemons."""
+
+from pathlib import Path
+
+import pytest
+
+from harness import Bobbin
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build", default="build", help="the build tree to test")
+    parser.addoption("--full", action="store_true", help="run the slow tests too")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "full: slow; runs only with --full")
+    config.addinivalue_line("markers", "memory_limit: skipped under ASan, which needs much memory")
+
+
+def build_tree(config):
+    return Path(config.getoption("--build")).resolve()
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("full") and not item.config.getoption("--full"):
+        pytest.skip("slow; use --full")
+    cache = (build_tree(item.config) / "CMakeCache.txt").read_text()
+    if item.get_closest_marker("memory_limit") and "BOBBIN_SANITIZE:BOOL=ON" in cache:
+        pytest.skip("ASan's own memory counts against the limit")
+
+
+@pytest.fixture(scope="session")
+def build(pytestconfig):
+    return build_tree(pytestconfig)
+
+
+@pytest.fixture
+def mr(build, tmp_path, monkeypatch):
+    """The `mr` command, run in an empty folder, with a local cluster of its own."""
+    with Bobbin(build, tmp_path) as bobbin:
+        monkeypatch.chdir(bobbin.folder)
+        yield bobbin
