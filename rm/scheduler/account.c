@@ -1,5 +1,7 @@
 #include "rm/scheduler/account.h"
 
+#include <string.h>
+
 #include "rm/scheduler/state.h"
 
 /* Among equals, those never served go first, in order of arrival; then the longest unserved. */
@@ -43,18 +45,23 @@ double account_share(const struct account *account, const struct resources *amou
     return of_memory > of_vcores ? of_memory : of_vcores;
 }
 
+/* Doubles that are not negative have the same order as their bits. */
+static int64_t ordinal(double share)
+{
+    int64_t bits;
+    memcpy(&bits, &share, sizeof bits);
+    return bits;
+}
+
 struct rank account_rank(const struct account *account, const struct resources *amount,
                          const struct account *app)
 {
     double share = account_share(account, amount);
-    if (account->kind == ACCOUNT_APP)
-        return account->is_fifo ? (struct rank){-(double)account->priority, 0, account->arrival}
-                                : (struct rank){-(double)account->priority, share, account->turn};
+    if (!account->is_fifo || account->kind == ACCOUNT_QUEUE || !app)
+        return (struct rank){-(int64_t)account->priority, ordinal(share), account->turn};
     /* Under FIFO, a user's share counts only in whole turns (minimum-user-limit-percent). */
-    if (account->kind == ACCOUNT_USER && account->is_fifo && app)
-        return (struct rank){(double)(int64_t)(share + SHARE_TOLERANCE), -(double)app->priority,
-                             app->arrival};
-    return (struct rank){0, share, account->turn};
+    int64_t turns = account->kind == ACCOUNT_USER ? (int64_t)(share + SHARE_TOLERANCE) : 0;
+    return (struct rank){turns, -(int64_t)app->priority, app->arrival};
 }
 
 struct resources account_projected(const struct account *account, enum recall ledger)
@@ -144,37 +151,51 @@ enum obstacle account_path_obstacle(const struct account *account, const struct 
 
 static shape_set allowed_part(const struct account *account, shape_set shapes)
 {
-    shape_set allowed = 0;
+    /* With room for any request beside any that it holds for, only AppMasters are in doubt. */
+    const struct shapes *all = &account->scheduler->shapes;
+    bool is_far =
+        account_permits(account, resources_add(account->used, resources_times(all->largest, 2)));
+    shape_set allowed = is_far ? shapes & ~all->masters : 0;
+    shapes &= ~allowed;
     for (; shapes; shapes &= shapes - 1)
-        for (const struct shape *shape = shapes_on_lowest_bit(&account->scheduler->shapes, shapes);
-             shape; shape = shape->next_on_bit)
+        for (const struct shape *shape = shapes_on_lowest_bit(all, shapes); shape;
+             shape = shape->next_on_bit)
             if (account_obstacle(account, shape) == OBSTACLE_NONE)
                 allowed |= shape->bit;
     return allowed;
 }
 
-static void restate(struct account *account)
+static inline void restate_demand(struct account *account)
 {
-    struct order_entry *entry = &account->entry;
+    shape_set *own = account->entry.own;
     shape_set allowed = account->asked | order_shapes(account->children, DEMAND_ALLOWED);
-    entry->own[DEMAND_ALLOWED] = account->is_limited ? allowed_part(account, allowed) : allowed;
-    entry->own[DEMAND_ALL] =
+    own[DEMAND_ALLOWED] = account->is_limited ? allowed_part(account, allowed) : allowed;
+    own[DEMAND_ALL] =
         (account->asked | order_shapes(account->children, DEMAND_ALL)) & ~account->set_aside;
+}
 
-    const struct account *first_app = NULL;
-    if (account->kind == ACCOUNT_USER && account->is_fifo) {
-        struct order_entry *first = order_first_wanting(account->children, DEMAND_ALL, UINT64_MAX);
-        first_app = account_of(first ? first : order_last(account->children));
-    }
+static const struct account *first_app(const struct account *account)
+{
+    if (account->kind == ACCOUNT_APP)
+        return account;
+    struct order_entry *first = order_first_wanting(account->children, DEMAND_ALL, UINT64_MAX);
+    return account_of(first ? first : order_last(account->children));
+}
+
+static inline struct rank present_rank(const struct account *account)
+{
+    const struct account *app = account->is_fifo ? first_app(account) : NULL;
+    if (!account->scheduler->review.is_under_way)
+        return account_rank(account, &account->used, app);
     struct resources projected = account_projected(account, RECALL_FAIRNESS);
-    entry->rank = account_rank(account, &projected, first_app);
+    return account_rank(account, &projected, app);
 }
 
 void account_reorder(struct account *account)
 {
-    restate(account);
+    restate_demand(account);
     if (account->parent)
-        order_update(&account->parent->children, &account->entry);
+        order_update(&account->parent->children, &account->entry, present_rank(account));
 }
 
 void account_refresh(struct account *account)
@@ -186,7 +207,8 @@ void account_refresh(struct account *account)
 void account_attach(struct account *account, struct account *parent)
 {
     account->parent = parent;
-    restate(account);
+    restate_demand(account);
+    account->entry.rank = present_rank(account);
     order_insert(&parent->children, &account->entry);
     account_refresh(parent);
 }

@@ -41,7 +41,7 @@ struct account_masters {
 /* A reservation against an account's limits (reserve.h). */
 struct hold {
     struct shape *shape;       /* NULL if there is none */
-    const struct queue *queue; /* that made it; valid within the review */
+    const struct queue *queue; /* that made it, or NULL if by force; valid within the review */
     struct patience patience;
 };
 
@@ -89,8 +89,8 @@ void account_set_scale(struct account *account, double memory_mb, double vcores)
 /* The dominant share that `amount` would be. */
 double account_share(const struct account *account, const struct resources *amount);
 
-/* Its rank if it held `amount`. In a FIFO queue a user ranks as one of their applications:
- * `app`, which is otherwise ignored. */
+/* Its rank if it held `amount`. In a FIFO queue it ranks as `app`: itself, or one of a user's
+ * applications. Elsewhere `app` is ignored. */
 struct rank account_rank(const struct account *account, const struct resources *amount,
                          const struct account *app);
 

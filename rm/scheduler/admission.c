@@ -117,7 +117,7 @@ void admission_leave(struct sched_app *app)
     struct shape *shape;
     DL_FOREACH (shapes->all, shape)
         shape->inadmissible = false;
-    shapes_find_open(shapes);
+    shapes_summarise(shapes);
 }
 
 bool admission_is_broken(const struct sched_app *app)

@@ -75,7 +75,7 @@ struct sched_app *sched_app_add(struct scheduler *scheduler,
 
 void sched_app_remove(struct sched_app *app)
 {
-    assert(!app->tasks && !app->master);
+    assert(LIST_EMPTY(&app->tasks) && !app->master);
     struct scheduler *scheduler = app->account.scheduler;
     sched_app_cancel(app);
     queue_leave(app);

@@ -1,15 +1,17 @@
 /* app.h: an application, from its submission to its removal. */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "rm/scheduler/queue.h"
 
 struct sched_app {
-    struct account account;
     struct user *user;
     void *owner;
-    struct ask *asks;              /* by number */
-    struct sched_container *tasks; /* youngest first */
+    struct ask *asks;                   /* by number */
+    LIST_HEAD(, sched_container) tasks; /* youngest first */
     struct sched_container *master;
+    struct account account;
 
     struct resources master_size;
     struct shape *need;            /* its largest request; NULL if it declared none */

@@ -28,7 +28,7 @@ static struct sched_container *container_new(struct sched_app *app, struct sched
     struct sched_container *container = xmalloc(sizeof *container);
     *container = (struct sched_container){
         .app = app, .node = node, .charge = charge, .granted_ms = scheduler->now_ms};
-    DL_PREPEND2(node->containers, container, prev_on_node, next_on_node);
+    LIST_INSERT_HEAD(&node->containers, container, on_node);
     node_set_free(node, resources_subtract(node->free, charge));
     account_charge(&app->account, charge, !is_master);
     if (is_master) {
@@ -36,7 +36,7 @@ static struct sched_container *container_new(struct sched_app *app, struct sched
         DL_PREPEND2(scheduler->admitted, app, prev_admitted, next_admitted);
         admission_enter(app);
     } else {
-        DL_PREPEND(app->tasks, container);
+        LIST_INSERT_HEAD(&app->tasks, container, of_app);
         account_take_turn(&app->account);
     }
     return container;
@@ -58,17 +58,16 @@ void container_grant(struct ask *ask, struct sched_node *node)
     container->owner = listener->granted(listener->arg, &grant);
 }
 
-static void note_progress(const struct sched_container *container)
+static void note_progress(const struct sched_container *container, bool is_master)
 {
     int64_t granted_ms = container->granted_ms, now_ms = container->node->scheduler->now_ms;
     if (container->node->reserved_for)
         patience_note_end(&container->node->patience, granted_ms, now_ms);
     for (struct account *account = &container->app->user->account; account;
          account = account->parent) {
-        if (!account->is_limited)
-            continue;
-        patience_note_end(&account->held.patience, granted_ms, now_ms);
-        if (container_is_master(container))
+        if (account->held.shape)
+            patience_note_end(&account->held.patience, granted_ms, now_ms);
+        if (is_master && account->next_master.shape)
             patience_note_end(&account->next_master.patience, granted_ms, now_ms);
     }
 }
@@ -77,8 +76,13 @@ void sched_container_release(struct sched_container *container)
 {
     struct sched_app *app = container->app;
     struct sched_node *node = container->node;
+    /* On a large cluster none of these is in the cache: wait for them all at once. */
+    __builtin_prefetch(&node->free);
+    __builtin_prefetch(&node->everywhere);
+    __builtin_prefetch(&app->account.entry);
+    __builtin_prefetch(&app->account.used);
+    __builtin_prefetch(&app->user);
     bool is_master = container_is_master(container);
-    note_progress(container);
     if (container->is_earmarked)
         victims_forget(container);
     if (is_master) {
@@ -86,12 +90,13 @@ void sched_container_release(struct sched_container *container)
         DL_DELETE2(node->scheduler->admitted, app, prev_admitted, next_admitted);
         app->master = NULL;
     } else {
-        DL_DELETE(app->tasks, container);
+        LIST_REMOVE(container, of_app);
     }
     account_charge(&app->account, resources_negate(container->charge), -!is_master);
     account_refresh(&app->account);
 
-    DL_DELETE2(node->containers, container, prev_on_node, next_on_node);
+    note_progress(container, is_master);
+    LIST_REMOVE(container, on_node);
     for (int kind = 0; container->units && kind < COUNTABLE_KINDS; kind++)
         node->units_in_use[kind] &= ~container->units[kind];
     node_set_free(node, resources_add(node->free, container->charge));

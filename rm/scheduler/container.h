@@ -9,8 +9,8 @@ struct sched_container {
     struct sched_node *node;
     void *owner;
     struct resources charge;
-    struct sched_container *next, *prev; /* among its application's tasks */
-    struct sched_container *next_on_node, *prev_on_node;
+    /* Unlike utlist, these add to a list without reading any other container. */
+    LIST_ENTRY(sched_container) of_app, on_node;
     int64_t granted_ms;
     uint64_t *units; /* of each countable kind; NULL if it has none */
 

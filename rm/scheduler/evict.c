@@ -70,7 +70,7 @@ static bool evict_the_stuck(struct scheduler *scheduler)
         int64_t wanted = 0;
         for (const struct ask *ask = app->asks; ask; ask = ask->next)
             wanted += ask->wanted;
-        if (victims_can_be_killed(scheduler) && !app->tasks && wanted > 0 &&
+        if (victims_can_be_killed(scheduler) && LIST_EMPTY(&app->tasks) && wanted > 0 &&
             (shape_is_feasible(app->need) || totals.pending_containers > wanted)) {
             victims_take(app->master, RECALL_FORCE);
             admission_leave(app);
@@ -88,9 +88,9 @@ static void recall_excess_of(struct account *over, struct account *account)
         recall_excess_of(over, account_of(entry));
     if (account->kind != ACCOUNT_APP)
         return;
-    for (struct sched_container *task = app_of(account)->tasks;
+    for (struct sched_container *task = LIST_FIRST(&app_of(account)->tasks);
          task && !account_permits(over, account_projected(over, RECALL_FAIRNESS));
-         task = task->next)
+         task = LIST_NEXT(task, of_app))
         if (!task->is_taken[RECALL_FAIRNESS])
             victims_take(task, RECALL_FAIRNESS);
 }

@@ -118,8 +118,8 @@ static void take_in_order(const struct attempt *attempt, struct sched_container 
     for (int pass = 0; pass < 3; pass++) {
         if (pass == 1 && !container_is_master(candidate))
             take_if_it_helps(attempt, candidate);
-        for (struct sched_container *container = candidate->node->containers; container;
-             container = container->next_on_node)
+        struct sched_container *container;
+        LIST_FOREACH (container, &candidate->node->containers, on_node)
             if (pass == (container->is_earmarked ? 0 : 1 + container_is_master(container)))
                 take_if_it_helps(attempt, container);
     }
@@ -128,8 +128,8 @@ static void take_in_order(const struct attempt *attempt, struct sched_container 
 /* Small victims can use up the right to take any, where one large one would have been enough. */
 static bool take_one_that_is_enough(const struct attempt *attempt, struct sched_node *node)
 {
-    for (struct sched_container *container = node->containers; container;
-         container = container->next_on_node)
+    struct sched_container *container;
+    LIST_FOREACH (container, &node->containers, on_node)
         if (resources_fit(attempt->ask->shape->key.charge,
                           resources_add(expected_room(attempt, node), container->charge)) &&
             may_take(attempt, container)) {
@@ -193,13 +193,14 @@ static enum search search_app(struct attempt *attempt, struct sched_app *app)
 
     uint64_t review = attempt->scheduler->review.number;
     if (app->review != review)
-        app->youngest_untaken[RECALL_FAIRNESS] = app->youngest_untaken[RECALL_FORCE] = app->tasks;
+        app->youngest_untaken[RECALL_FAIRNESS] = app->youngest_untaken[RECALL_FORCE] =
+            LIST_FIRST(&app->tasks);
     app->review = review;
     struct sched_container **first = &app->youngest_untaken[attempt->recall];
     while (*first && (*first)->is_taken[attempt->recall])
-        *first = (*first)->next;
+        *first = LIST_NEXT(*first, of_app);
     for (struct sched_container *task = *first; task && attempt->tries_left > 0;
-         task = task->next) {
+         task = LIST_NEXT(task, of_app)) {
         if (task->is_taken[attempt->recall])
             continue;
         if (!may_take(attempt, task))

@@ -25,19 +25,20 @@ bool node_has_room(const struct sched_node *node, const struct shape *shape)
     return resources_fit(shape->key.charge, *room_now(node, shape)) && node_suits(node, shape);
 }
 
-static inline int64_t places_in(const struct shape *shape, const struct resources *room)
+static inline int64_t places_in(const struct sched_node *node, const struct shape *shape,
+                                const struct resources *room)
 {
-    return shape->key.gang == 1 ? resources_fit(shape->key.charge, *room)
-                                : shape_places_in(shape, *room);
+    const struct resources *charge = &shape->key.charge;
+    if (shape->is_plain)
+        return (charge->memory_mb <= room->memory_mb) & (charge->vcores <= room->vcores);
+    return node_suits(node, shape) ? shape_places_in(shape, *room) : 0;
 }
 
 static void count_places(const struct sched_node *node, struct shape *shape, int sign)
 {
-    if (!node_suits(node, shape))
-        return;
-    shape->places[ROOM_NOW] += sign * places_in(shape, room_now(node, shape));
-    shape->places[ROOM_LASTING] += sign * places_in(shape, &node->lasting);
-    shape->places[ROOM_EVER] += sign * places_in(shape, &node->capacity);
+    shape->places[ROOM_NOW] += sign * places_in(node, shape, room_now(node, shape));
+    shape->places[ROOM_LASTING] += sign * places_in(node, shape, &node->lasting);
+    shape->places[ROOM_EVER] += sign * places_in(node, shape, &node->capacity);
 }
 
 void nodes_count_places(const struct nodes *nodes, struct shape *shape)
@@ -54,7 +55,7 @@ static void count_node(const struct sched_node *node, int sign)
         count_places(node, shape, sign);
         shape->inadmissible = false;
     }
-    shapes_find_open(&node->scheduler->shapes);
+    shapes_summarise(&node->scheduler->shapes);
 }
 
 static bool is_out_of_units(const struct sched_node *node, const struct pool *pool)
@@ -95,14 +96,12 @@ static void change_room(struct sched_node *node, struct resources free, struct s
     bool has_gained = false;
     struct shape *shape;
     DL_FOREACH (shapes->all, shape) {
-        if (node_suits(node, shape)) {
-            int64_t gain = places_in(shape, shape == reserved_for ? &free : &available) -
-                           places_in(shape, room_now(node, shape));
-            shape->places[ROOM_NOW] += gain;
-            shape->inadmissible &= gain <= 0;
-            has_gained |= gain > 0;
-        }
-        open |= shape_is_open(shape) ? shape->bit : 0;
+        int64_t gain = places_in(node, shape, shape == reserved_for ? &free : &available) -
+                       places_in(node, shape, room_now(node, shape));
+        shape->places[ROOM_NOW] += gain;
+        shape->inadmissible &= gain <= 0;
+        has_gained |= gain > 0;
+        open |= shape->bit * shape_is_open(shape);
     }
     shapes->open = open;
 
@@ -127,9 +126,8 @@ void node_set_lasting(struct sched_node *node, struct resources lasting)
 {
     struct shape *shape;
     DL_FOREACH (node->scheduler->shapes.all, shape)
-        if (node_suits(node, shape))
-            shape->places[ROOM_LASTING] +=
-                places_in(shape, &lasting) - places_in(shape, &node->lasting);
+        shape->places[ROOM_LASTING] +=
+            places_in(node, shape, &lasting) - places_in(node, shape, &node->lasting);
     node->lasting = lasting;
 }
 
@@ -235,7 +233,7 @@ void sched_node_describe(struct sched_node *node, const char *rack, const struct
 
 void sched_node_remove(struct sched_node *node)
 {
-    assert(!node->containers);
+    assert(LIST_EMPTY(&node->containers));
     struct nodes *nodes = &node->scheduler->nodes;
     leave_pools(node);
     pool_leave(&node->everywhere);

@@ -1,6 +1,8 @@
 /* node.h: a node's room, and keeping the pools and the shapes' counts true to it. */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "rm/scheduler/patience.h"
 #include "rm/scheduler/recall.h"
 #include "rm/scheduler/scheduler.h"
@@ -15,7 +17,7 @@ struct sched_node {
     struct membership everywhere;
     struct membership *memberships; /* of its countable kinds, rack and labels */
     size_t membership_count;
-    struct sched_container *containers; /* youngest first */
+    LIST_HEAD(, sched_container) containers; /* youngest first */
     struct watch *watches;
 
     struct resources capacity;

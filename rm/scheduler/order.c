@@ -1,23 +1,27 @@
 #include "rm/scheduler/order.h"
 
-#include <stddef.h>
+#include <string.h>
 
 enum side {
     BEFORE,
     AFTER
 };
 
+/* Stands in for a missing child, which saves a branch that could not be predicted. */
+static const struct order_entry nobody;
+
 /* Returns whether the summary changed. */
-static bool summarise(struct order_entry *entry)
+static inline bool summarise(struct order_entry *entry)
 {
-    bool changed = false;
+    const struct order_entry *before = entry->child[BEFORE] ? entry->child[BEFORE] : &nobody;
+    const struct order_entry *after = entry->child[AFTER] ? entry->child[AFTER] : &nobody;
+    shape_set changes = 0;
     for (int demand = 0; demand < DEMAND_COUNT; demand++) {
-        shape_set shapes = entry->own[demand] | order_shapes(entry->child[BEFORE], demand) |
-                           order_shapes(entry->child[AFTER], demand);
-        changed |= shapes != entry->subtree[demand];
+        shape_set shapes = entry->own[demand] | before->subtree[demand] | after->subtree[demand];
+        changes |= shapes ^ entry->subtree[demand];
         entry->subtree[demand] = shapes;
     }
-    return changed;
+    return changes != 0;
 }
 
 static void summarise_upwards(struct order_entry *entry)
@@ -32,6 +36,7 @@ static struct order_entry **link_to(struct order_entry **order, const struct ord
     return parent ? &parent->child[parent->child[AFTER] == entry] : order;
 }
 
+/* The subtree keeps its members, so nothing above it changes. */
 static void rotate_above_parent(struct order_entry **order, struct order_entry *entry)
 {
     struct order_entry *parent = entry->parent;
@@ -45,8 +50,8 @@ static void rotate_above_parent(struct order_entry **order, struct order_entry *
     parent->child[side] = inner;
     if (inner)
         inner->parent = parent;
+    memcpy(entry->subtree, parent->subtree, sizeof entry->subtree);
     summarise(parent);
-    summarise(entry);
 }
 
 /* SplitMix64's finaliser: weights that look random but are the same on every run. */
@@ -83,8 +88,7 @@ void order_remove(struct order_entry **order, struct order_entry *entry)
     *link_to(order, entry) = heir;
     if (heir)
         heir->parent = entry->parent;
-    for (struct order_entry *above = entry->parent; above; above = above->parent)
-        summarise(above);
+    summarise_upwards(entry->parent);
 }
 
 static struct order_entry *outermost(struct order_entry *entry, enum side side)
@@ -107,16 +111,16 @@ static struct order_entry *neighbour(struct order_entry *entry, enum side side)
     return entry->child[side] ? outermost(entry->child[side], !side) : ancestor_on(entry, side);
 }
 
-void order_update(struct order_entry **order, struct order_entry *entry)
+void order_update(struct order_entry **order, struct order_entry *entry, struct rank rank)
 {
-    const struct order_entry *next = neighbour(entry, AFTER);
-    const struct order_entry *previous = neighbour(entry, BEFORE);
-    if ((next && rank_before(next->rank, entry->rank)) ||
-        (previous && rank_before(entry->rank, previous->rank))) {
+    enum side towards = rank_before(entry->rank, rank) ? AFTER : BEFORE;
+    bool has_moved = towards == AFTER || rank_before(rank, entry->rank);
+    const struct order_entry *next = has_moved ? neighbour(entry, towards) : NULL;
+    entry->rank = rank;
+    summarise_upwards(entry);
+    if (next && rank_before(next->rank, rank) == (towards == AFTER)) {
         order_remove(order, entry);
         order_insert(order, entry);
-    } else {
-        summarise_upwards(entry);
     }
 }
 

@@ -18,15 +18,15 @@ enum demand {
 
 /* Lower goes first. No two siblings have the same turn. */
 struct rank {
-    double major, minor;
+    int64_t major, minor;
     uint64_t turn;
 };
 
 static inline bool rank_before(struct rank a, struct rank b)
 {
-    if (a.major != b.major)
-        return a.major < b.major;
-    return a.minor != b.minor ? a.minor < b.minor : a.turn < b.turn;
+    /* Without branches, which could not be predicted. */
+    bool minor_before = (a.minor < b.minor) | ((a.minor == b.minor) & (a.turn < b.turn));
+    return (a.major < b.major) | ((a.major == b.major) & minor_before);
 }
 
 /* An order is a pointer to its top entry, or NULL. */
@@ -40,8 +40,8 @@ struct order_entry {
 /* The entry's rank and own shapes must be set. */
 void order_insert(struct order_entry **order, struct order_entry *entry);
 void order_remove(struct order_entry **order, struct order_entry *entry);
-/* After the entry's rank or own shapes have changed. */
-void order_update(struct order_entry **order, struct order_entry *entry);
+/* Gives it that rank. Its own shapes may have changed too. */
+void order_update(struct order_entry **order, struct order_entry *entry, struct rank rank);
 
 static inline shape_set order_shapes(const struct order_entry *order, enum demand demand)
 {

@@ -37,12 +37,13 @@ bool place_one(struct ask *ask)
         if (!node) {
             assert(shape->key.is_master); /* for a task, the count of places is exact */
             shape->inadmissible = true;
-            shapes_find_open(&scheduler->shapes);
+            shapes_summarise(&scheduler->shapes);
             return false;
         }
         container_grant(ask, node);
     }
     scheduler->grants++;
+    shape->grants++;
     ask->last_reserved_review = 0;
     if (ask->claims)
         ask_set_claims(ask, ask->claims - 1);

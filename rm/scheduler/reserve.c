@@ -7,19 +7,29 @@ enum {
     OVERDUE_AFTER_GRANTS = 4
 };
 
-static void place_hold(struct account *account, struct hold *hold, const struct ask *ask)
+/* A hold by force needs no patience, and displaces any other: without it, the room that each
+ * victim left would go straight back to the victim's owner. */
+static bool place_hold(struct account *account, struct hold *hold, const struct ask *ask,
+                       enum recall recall)
 {
     struct scheduler *scheduler = account->scheduler;
-    if (hold->shape || patience_is_lifted(&hold->patience, scheduler->now_ms))
-        return;
-    patience_hold(&hold->patience, scheduler->review.number, scheduler->now_ms);
+    if (recall == RECALL_FORCE) {
+        if (hold->shape && !hold->queue)
+            return false;
+    } else {
+        if (hold->shape || patience_is_lifted(&hold->patience, scheduler->now_ms))
+            return false;
+        patience_hold(&hold->patience, scheduler->review.number, scheduler->now_ms);
+    }
     if (!account->held.shape && !account->next_master.shape)
         DL_APPEND2(scheduler->review.holding, account, prev_holding, next_holding);
+    ask->shape->references++;
+    shape_drop(scheduler, hold->shape);
     hold->shape = ask->shape;
-    hold->shape->references++;
-    hold->queue = ask->app->user->queue;
+    hold->queue = recall == RECALL_FORCE ? NULL : ask->app->user->queue;
     account_set_limits(account, account->limits);
     account_refresh(account);
+    return true;
 }
 
 void reserve_release_holds(struct account *account)
@@ -48,11 +58,13 @@ void reserve_release_all(struct scheduler *scheduler)
     }
 }
 
-void reserve_under_limits(struct ask *ask)
+bool reserve_under_limits(struct ask *ask, enum recall recall)
 {
+    bool is_held = false;
     for (struct account *account = &ask->app->user->account; account; account = account->parent)
         if (account->limits.has_maximum)
-            place_hold(account, &account->held, ask);
+            is_held |= place_hold(account, &account->held, ask, recall);
+    return is_held;
 }
 
 /* Would it be within the limits once the tasks that run now have ended? */
@@ -78,7 +90,7 @@ static void reserve_admission(struct ask *ask, const struct account *crowded)
     struct account *account = &ask->app->account;
     while (account != crowded && account->parent)
         account = account->parent;
-    place_hold(account, &account->next_master, ask);
+    place_hold(account, &account->next_master, ask, RECALL_FAIRNESS);
 }
 
 static bool can_drain_for(const struct sched_node *node, const void *arg)
@@ -119,6 +131,11 @@ static bool reserve_nodes(struct scheduler *scheduler, const struct ask *ask)
     return true;
 }
 
+static uint64_t grants_to_other_shapes(const struct ask *ask)
+{
+    return ask->app->account.scheduler->grants - ask->shape->grants;
+}
+
 bool reserve_for(struct ask *ask)
 {
     struct scheduler *scheduler = ask->app->account.scheduler;
@@ -135,13 +152,13 @@ bool reserve_for(struct ask *ask)
     if (!shape_has_room(ask->shape, ROOM_LASTING) || !limits_can_open(ask))
         return false;
 
-    reserve_under_limits(ask);
-    if (obstacle != OBSTACLE_NONE || review->reservations_left == 0 ||
-        !reserve_nodes(scheduler, ask))
+    bool is_held = reserve_under_limits(ask, RECALL_FAIRNESS);
+    if (obstacle == OBSTACLE_NONE && review->reservations_left > 0 && reserve_nodes(scheduler, ask))
+        review->reservations_left--;
+    else if (!is_held)
         return false;
-    review->reservations_left--;
     if (ask->last_reserved_review == 0 || ask->last_reserved_review + 1 < review->number)
-        ask->grants_before_reserving = scheduler->grants;
+        ask->grants_before_reserving = grants_to_other_shapes(ask);
     ask->last_reserved_review = review->number;
     return true;
 }
@@ -151,5 +168,5 @@ bool reserve_is_overdue(const struct ask *ask)
     const struct scheduler *scheduler = ask->app->account.scheduler;
     return ask->last_reserved_review > 0 &&
            ask->last_reserved_review + 1 >= scheduler->review.number &&
-           scheduler->grants - ask->grants_before_reserving >= OVERDUE_AFTER_GRANTS;
+           grants_to_other_shapes(ask) - ask->grants_before_reserving >= OVERDUE_AFTER_GRANTS;
 }

@@ -74,13 +74,13 @@ static shape_set feasible_shapes(const struct shapes *shapes)
 static bool plan_grant(struct review *review, struct ask *ask)
 {
     if (make_room(ask, RECALL_FORCE)) {
-        reserve_under_limits(ask);
+        reserve_under_limits(ask, RECALL_FORCE);
         ask_set_claims(ask, ask->claims + 1);
         promise(review, ask, RECALL_FORCE);
         return true;
     }
     if (make_room(ask, RECALL_FAIRNESS))
-        reserve_under_limits(ask);
+        reserve_under_limits(ask, RECALL_FAIRNESS);
     else if (!reserve_for(ask))
         return false;
     if (reserve_is_overdue(ask) && !ask->claims)
@@ -142,7 +142,10 @@ int64_t review_if_due(struct scheduler *scheduler)
         return review->due_ms;
 
     const struct account *root = &queues_root(&scheduler->queues)->account;
+    if (!root->entry.own[DEMAND_ALL] && !review->is_unsettled && !review->has_plans)
+        return INT64_MAX;
     review->number++;
+    review->is_under_way = true;
     review->work = 0;
     review->has_evicted = false;
     review->reservations_left = 1 + scheduler->nodes.everywhere.node_count / NODES_PER_RESERVATION;
@@ -155,8 +158,10 @@ int64_t review_if_due(struct scheduler *scheduler)
     plan_for_the_overdue(scheduler);
     plan_in_fair_order(scheduler);
     bool is_anyone_waiting = review->asks.count > 0;
+    review->has_plans = is_anyone_waiting || review->victims.count > 0;
     int64_t next_ms = victims_notify(scheduler);
     withdraw_promises(review);
+    review->is_under_way = false;
 
     review->due_ms = scheduler->now_ms + review->work / WORK_PER_MS;
     if (is_anyone_waiting && next_ms > scheduler->now_ms + RECHECK_MS)

@@ -31,11 +31,13 @@ struct review {
     bool is_unsettled; /* a change may have left someone over a limit, or unable to go on */
 
     /* What the last review left standing. */
+    bool has_plans;
     struct account *holding;           /* accounts with reservations */
     struct sched_container *earmarked; /* its victims */
     uint64_t attempts;                 /* to find victims, ever */
 
     /* Within a review. */
+    bool is_under_way;
     int64_t work;
     int64_t reservations_left, recalls_left[RECALL_KINDS];
     bool has_evicted;

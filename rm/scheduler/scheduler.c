@@ -15,8 +15,8 @@ void scheduler_free(struct scheduler *scheduler)
     struct nodes *nodes = &scheduler->nodes;
     struct sched_node *node, *next;
     HASH_ITER (hh, nodes->by_name, node, next) {
-        while (node->containers)
-            sched_container_release(node->containers);
+        while (!LIST_EMPTY(&node->containers))
+            sched_container_release(LIST_FIRST(&node->containers));
         sched_node_remove(node);
     }
     for (size_t i = 0; i < scheduler->queues.plan->queue_count; i++)

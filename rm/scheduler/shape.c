@@ -50,6 +50,7 @@ struct shape *shape_hold(struct scheduler *scheduler, struct shape_key key)
                             .total = resources_times(key.charge, key.gang),
                             .pool = narrowest_pool(scheduler, &key),
                             .references = 1};
+    shape->is_plain = key.gang == 1 && shape->pool == &scheduler->nodes.everywhere;
     if (key.label)
         key.label->references++;
     if (key.need)
@@ -57,7 +58,7 @@ struct shape *shape_hold(struct scheduler *scheduler, struct shape_key key)
     DL_APPEND(shapes->all, shape);
     assign_least_used_bit(shapes, shape);
     nodes_count_places(&scheduler->nodes, shape);
-    shapes_find_open(shapes);
+    shapes_summarise(shapes);
     return shape;
 }
 
@@ -72,7 +73,7 @@ void shape_drop(struct scheduler *scheduler, struct shape *shape)
         pool_drop(&scheduler->nodes.labels, shape->key.label);
     shape_drop(scheduler, shape->key.need);
     free(shape);
-    shapes_find_open(shapes);
+    shapes_summarise(shapes);
 }
 
 static int64_t at_most_quotient(int64_t count, int64_t room, int64_t each)
@@ -103,11 +104,14 @@ bool shape_has_own_bit(const struct shapes *shapes, const struct shape *shape)
     return shapes_on_lowest_bit(shapes, shape->bit)->next_on_bit == NULL;
 }
 
-void shapes_find_open(struct shapes *shapes)
+void shapes_summarise(struct shapes *shapes)
 {
-    shapes->open = 0;
+    shapes->open = shapes->masters = 0;
+    shapes->largest = (struct resources){0};
     const struct shape *shape;
-    DL_FOREACH (shapes->all, shape)
-        if (shape_is_open(shape))
-            shapes->open |= shape->bit;
+    DL_FOREACH (shapes->all, shape) {
+        shapes->open |= shape_is_open(shape) ? shape->bit : 0;
+        shapes->masters |= shape->key.is_master ? shape->bit : 0;
+        shapes->largest = resources_max(shapes->largest, shape->total);
+    }
 }

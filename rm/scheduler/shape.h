@@ -34,6 +34,7 @@ struct shape {
     struct shape_key key;
     int64_t places[ROOM_COUNT]; /* for one container, counting at most a gang on each node */
     shape_set bit;
+    bool is_plain;     /* one container of only memory and vcores, on any node */
     bool inadmissible; /* of an AppMaster: found unsafe wherever there is room for it */
     struct shape *next, *prev;
 
@@ -41,6 +42,7 @@ struct shape {
     struct pool *pool;           /* the smallest that holds every node that suits it */
     struct sched_node *reserved; /* nodes kept for it, those with room first */
     int64_t admitted;            /* running AppMasters whose need this is */
+    uint64_t grants;
     int64_t references;
     struct shape *next_on_bit;
 };
@@ -49,6 +51,8 @@ struct shapes {
     struct shape *all;
     struct shape *on_bit[SHAPE_BITS];
     shape_set open; /* those that can be placed now */
+    shape_set masters;
+    struct resources largest; /* no total is more */
 };
 
 /* Finds or makes the shape. It lasts until each hold is dropped; NULL may be dropped. */
@@ -65,7 +69,7 @@ static inline bool shape_has_room(const struct shape *shape, enum room room)
 
 static inline bool shape_is_open(const struct shape *shape)
 {
-    return shape_has_room(shape, ROOM_NOW) && !shape->inadmissible;
+    return shape_has_room(shape, ROOM_NOW) & !shape->inadmissible;
 }
 
 /* Would it fit an empty cluster? For an AppMaster, would its need too? */
@@ -79,5 +83,5 @@ static inline struct shape *shapes_on_lowest_bit(const struct shapes *shapes, sh
     return shapes->on_bit[__builtin_ctzll(set)];
 }
 
-/* After `inadmissible` has changed. */
-void shapes_find_open(struct shapes *shapes);
+/* Works the sets out again, after shapes or their counts have changed. */
+void shapes_summarise(struct shapes *shapes);

@@ -237,7 +237,7 @@ void check_after_event(struct world *world)
         check_guarantees(world);
     const struct job *job = &world->jobs[world->now_ms % world->job_count];
     if (job->handle)
-        check_explanation(world, job);
+ check_explanation(world, job);
 }
 
 const struct job *check_find_unfinished(const struct world *world)

@@ -43,7 +43,7 @@ struct bench {
     struct random random;
     struct app *apps;
     struct task *tasks;
-    int app_count, task_count;
+    int app_count, task_count, next_to_end;
     int64_t grants;
     int64_t capacity_mb, used_mb, asked_mb;
 };
@@ -87,7 +87,10 @@ static void ask_up_to_95_percent(struct bench *bench)
 
 static void release_one(struct bench *bench)
 {
-    struct task *task = &bench->tasks[random_between(&bench->random, 0, bench->task_count - 1)];
+    /* Drawn a turn ahead, so that reading this program's own table is not what gets timed. */
+    struct task *task = &bench->tasks[bench->next_to_end % bench->task_count];
+    bench->next_to_end = random_between(&bench->random, 0, bench->task_count - 1);
+    __builtin_prefetch(&bench->tasks[bench->next_to_end]);
     sched_container_release(task->container);
     bench->used_mb -= sizes[task->size].memory_mb;
     *task = bench->tasks[--bench->task_count];

@@ -1,1 +1,4 @@
-bobbin_unit_test(fairness SOURCES cluster.c USES scheduler)
+foreach(subject fairness placement preemption queues)
+  bobbin_unit_test(${subject} SOURCES cluster.c USES scheduler)
+endforeach()
+bobbin_unit_test(order USES scheduler)

@@ -1,0 +1,135 @@
+/* Getting a guarantee back. */
+#include "tests/unit/scheduler/cluster.h"
+
+static struct app *start_job(struct cluster *cluster, const char *queue, struct resources size,
+                             int tasks)
+{
+    struct app *app = submit(cluster, .queue = queue, .master = GB(1, 1), .largest_task = size);
+    run(cluster);
+    ask(app, size, app->masters ? tasks : 0);
+    run(cluster);
+    return app;
+}
+
+static void the_youngest_tasks_are_warned_and_then_killed(void **state)
+{
+    struct cluster *cluster = *state;
+    set_queues(cluster, two_queues(50));
+    add_node(cluster, "n", GB(40, 8));
+    struct app *borrower = start_job(cluster, "a", GB(1, 1), 100);
+    struct app *owner = start_job(cluster, "b", GB(1, 1), 100);
+    for (int i = 0; i <= 8; i++)
+        assert_int_equal(cluster->containers[i].is_warned, i > 4);
+    run_for(cluster, WARNING_MS - 100);
+    assert_int_equal(kill_preempted(cluster), 0);
+    run_for(cluster, 100);
+    assert_int_equal(kill_preempted(cluster), 4);
+    assert_true(borrower->tasks == 4 && owner->tasks == 4);
+    run_for(cluster, 10 * WARNING_MS);
+    assert_int_equal(return_owed(cluster), 0);
+}
+
+static void a_warned_container_is_spared_when_its_room_is_not_needed(void **state)
+{
+    struct cluster *cluster = *state;
+    set_queues(cluster, two_queues(50));
+    add_node(cluster, "n", GB(40, 8));
+    struct app *borrower = start_job(cluster, "a", GB(1, 1), 100);
+    struct app *owner = start_job(cluster, "b", GB(1, 1), 1);
+    assert_true(cluster->containers[8].is_warned);
+    finish_task(cluster, borrower);
+    assert_int_equal(owner->tasks, 1);
+    run_for(cluster, 10 * WARNING_MS);
+    assert_int_equal(kill_preempted(cluster), 0);
+}
+
+static void a_protected_queue_is_only_asked(void **state)
+{
+    struct cluster *cluster = *state;
+    struct queue_plan *plan = two_queues(50);
+    plan->queues[1].disable_preemption = true;
+    set_queues(cluster, plan);
+    add_node(cluster, "n", GB(40, 8));
+    start_job(cluster, "a", GB(1, 1), 100);
+    start_job(cluster, "b", GB(1, 1), 100);
+    run_for(cluster, 10 * WARNING_MS);
+    assert_int_equal(kill_preempted(cluster), 0);
+    assert_int_equal(return_owed(cluster), 4);
+}
+
+static void victims_come_from_one_node_and_their_room_is_kept(void **state)
+{
+    struct cluster *cluster = *state;
+    set_queues(cluster, two_queues(50));
+    add_node(cluster, "one", GB(40, 4));
+    add_node(cluster, "two", GB(40, 4));
+    struct app *borrower = start_job(cluster, "a", GB(1, 1), 100);
+    struct app *owner = start_job(cluster, "b", GB(1, 4), 1);
+    run_for(cluster, WARNING_MS);
+    for (int i = 1; i <= 8; i++)
+        if (cluster->containers[i].is_preempted) {
+            release(&cluster->containers[i]);
+            run(cluster);
+        }
+    assert_true(borrower->tasks == 4 && owner->tasks == 1);
+    assert_int_equal(cluster->container_count, 11);
+}
+
+static void appmasters_go_when_nothing_else_will_do(void **state)
+{
+    struct cluster *cluster = *state;
+    set_queues(cluster, two_queues(50));
+    add_node(cluster, "n", GB(4, 4));
+    struct app *borrowers[3];
+    for (int i = 0; i < 3; i++)
+        borrowers[i] = start_job(cluster, "a", GB(1, 1), 0);
+    struct app *owner = start_job(cluster, "b", GB(1, 1), 0);
+    run_for(cluster, WARNING_MS);
+    assert_int_equal(kill_preempted(cluster), 1);
+    assert_true(owner->masters && borrowers[0]->masters && borrowers[1]->masters);
+}
+
+static void a_parents_maximum_is_freed_from_within(void **state)
+{
+    struct cluster *cluster = *state;
+    struct queue_plan *plan = two_queues(50);
+    plan->queues[1].maximum.percent = 50;
+    queue_plan_add(plan, 1, "x")->capacity.percent = 50;
+    queue_plan_add(plan, 1, "y")->capacity.percent = 50;
+    set_queues(cluster, plan);
+    add_node(cluster, "n", GB(80, 16));
+    struct app *borrower = start_job(cluster, "x", GB(1, 1), 100);
+    struct app *owner = start_job(cluster, "y", GB(1, 1), 100);
+    run_for(cluster, WARNING_MS);
+    assert_int_equal(kill_preempted(cluster), 4);
+    assert_true(borrower->tasks == 4 && owner->tasks == 4);
+}
+
+static void a_parents_guarantee_is_regained_for_its_one_busy_child(void **state)
+{
+    struct cluster *cluster = *state;
+    struct queue_plan *plan = two_queues(50);
+    queue_plan_add(plan, 1, "busy")->capacity.percent = 25;
+    queue_plan_add(plan, 1, "idle")->capacity.percent = 75;
+    set_queues(cluster, plan);
+    add_node(cluster, "n", GB(80, 8));
+    start_job(cluster, "b", GB(1, 1), 100);
+    struct app *owner = start_job(cluster, "busy", GB(1, 1), 100);
+    run_for(cluster, WARNING_MS);
+    kill_preempted(cluster);
+    assert_int_equal(owner->tasks, 4);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cluster_test(the_youngest_tasks_are_warned_and_then_killed),
+        cluster_test(a_warned_container_is_spared_when_its_room_is_not_needed),
+        cluster_test(a_protected_queue_is_only_asked),
+        cluster_test(victims_come_from_one_node_and_their_room_is_kept),
+        cluster_test(appmasters_go_when_nothing_else_will_do),
+        cluster_test(a_parents_maximum_is_freed_from_within),
+        cluster_test(a_parents_guarantee_is_regained_for_its_one_busy_child),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
