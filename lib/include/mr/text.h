@@ -146,15 +146,17 @@ MR_INLINE_ bool mr_parse_long(mr_value text, int64_t *number)
     mr_require_(mr_is_string_(text), "mr_parse_long", "text", text);
     bool negative = text.size > 0 && text.data[0] == '-';
     size_t first = negative || (text.size > 0 && text.data[0] == '+');
-    int64_t total = 0;
+    uint64_t total = 0;
     *number = 0;
     for (size_t i = first; i < text.size; i++) {
-        int digit = text.data[i] - '0';
-        if (digit < 0 || digit > 9 || __builtin_mul_overflow(total, 10, &total) ||
-            __builtin_add_overflow(total, negative ? -digit : digit, &total))
+        unsigned digit = (unsigned)text.data[i] - '0';
+        if (digit > 9 || total > (uint64_t)INT64_MAX / 10)
             return false;
+        total = 10 * total + digit;
     }
-    *number = total;
+    if (total > (uint64_t)INT64_MAX + negative)
+        return false;
+    *number = (int64_t)(negative ? 0 - total : total);
     return text.size > first;
 }
 

@@ -248,8 +248,10 @@ mr_plan *plan_new(mr_driver *driver, const char *job)
     plan->spec->overwrite = session->host->overwrite;
     if (library_read_job(entry, &plan->job, escape_error()) < 0)
         escape();
-    if (plan->job.map_only)
-        set(&plan->api, conf_name(CONF_JOB_REDUCES), "0");
+    /* A -D that is meant for a driver's other jobs must not give this one reducers. */
+    if (plan->job.map_only &&
+        set_at(plan, CONF_LAYER_COMMAND_LINE, conf_name(CONF_JOB_REDUCES), "0") < 0)
+        escape();
     return &plan->api;
 }
 

@@ -110,7 +110,7 @@ static void add_others(struct combiner *combiner, const struct mr_slot_ **others
         struct key_entry *entry =
             key_table_enter_short(&combiner->table, slot->key, slot->key_size, slot->hash);
         if (!key_entry_repeat(entry, slot->value)) {
-            __builtin_prefetch(entry->repeats ? NULL : entry->list, 1);
+            key_entry_prefetch_list(entry);
             entries[left] = entry;
             others[left++] = slot;
         }
@@ -135,24 +135,31 @@ static void flush_slots(struct combiner *combiner)
 
 static void flush_queue(struct combiner *combiner)
 {
-    const struct queued *end = combiner->queue + combiner->queue_length;
-    mr_type value_type = combiner->context->job.value;
-    begin_batch(combiner, combiner->queue_length);
-    for (const struct queued *record = combiner->queue; record < end; record++) {
-        const struct key_entry *guess = key_table_guess(&combiner->table, record->hash);
+    size_t count = combiner->queue_length;
+    const struct queued *queue = combiner->queue;
+    begin_batch(combiner, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct key_entry *guess = key_table_guess(&combiner->table, queue[i].hash);
         __builtin_prefetch(guess, 1);
-        __builtin_prefetch(guess->key + record->key_size);
+        __builtin_prefetch(guess->key + queue[i].key_size);
     }
+    struct key_entry *entries[QUEUE_RECORDS];
+    struct slice values[QUEUE_RECORDS];
     const char *bytes = combiner->queued_bytes.data;
-    for (const struct queued *record = combiner->queue; record < end; record++) {
-        struct slice key = {bytes, record->key_size};
-        struct slice value = {bytes + key.size, record->value_size};
-        struct key_entry *entry = key_table_enter(&combiner->table, key, record->hash);
-        if (type_is_fixed(value_type))
-            fold_add_number(combiner->fold, entry, fixed_decode(value_type, value.data).integer_);
+    for (size_t i = 0; i < count; i++) {
+        entries[i] = key_table_enter(&combiner->table, (struct slice){bytes, queue[i].key_size},
+                                     queue[i].hash);
+        key_entry_prefetch_list(entries[i]);
+        values[i] = (struct slice){bytes + queue[i].key_size, queue[i].value_size};
+        bytes = values[i].data + values[i].size;
+    }
+    mr_type type = combiner->context->job.value;
+    for (size_t i = 0; i < count; i++) {
+        if (type_is_fixed(type))
+            fold_add_number(combiner->fold, entries[i],
+                            fixed_decode(type, values[i].data).integer_);
         else
-            fold_add_string(combiner->fold, entry, value);
-        bytes = value.data + value.size;
+            fold_add_string(combiner->fold, entries[i], values[i]);
     }
     combiner->queue_length = combiner->queued_bytes.size = 0;
 }

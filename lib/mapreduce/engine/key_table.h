@@ -38,6 +38,13 @@ static inline bool key_entry_repeat(struct key_entry *entry, int64_t value)
     return true;
 }
 
+static inline void key_entry_prefetch_list(const struct key_entry *entry)
+{
+    const char *list = entry->repeats || !entry->list ? entry->key : (const char *)entry->list;
+    __builtin_prefetch(list, 1);
+    __builtin_prefetch(list + 48, 1);
+}
+
 struct key_table {
     struct mr_index_ index;
     struct region arena, cells;

@@ -21,7 +21,7 @@ int index_entry_read(const struct index_entry *entry, int partition, struct run 
     run->size = (int64_t)le64toh(entry->size);
     run->largest_block = le32toh(entry->largest_block);
     run->likeness = (struct likeness){le16toh(entry->key_prefix), le16toh(entry->value_prefix),
-                                      le16toh(entry->longest_key)};
+                                      le16toh(entry->longest_key), le16toh(entry->longest_value)};
     *next_spill = (int64_t)le64toh(entry->next_spill);
     return 0;
 }
@@ -60,6 +60,7 @@ void map_file_add_run(struct map_file *file, int partition, const struct run *ru
         .key_prefix = htole16(run->likeness.key_prefix),
         .value_prefix = htole16(run->likeness.value_prefix),
         .longest_key = htole16(run->likeness.longest_key),
+        .longest_value = htole16(run->likeness.longest_value),
     };
 }
 

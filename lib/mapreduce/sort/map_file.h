@@ -12,8 +12,8 @@ struct index_entry {
     uint64_t offset, size;
     uint64_t next_spill; /* 0 after the last */
     uint32_t largest_block;
-    uint16_t key_prefix, value_prefix, longest_key;
-    uint16_t unused[3];
+    uint16_t key_prefix, value_prefix, longest_key, longest_value;
+    uint32_t unused;
     uint64_t checksum;
 };
 

@@ -23,13 +23,20 @@ static inline struct slice record_value(struct record record)
 /* What the keys of a set of records have in common, and the values. Sizes stop at UINT16_MAX. */
 struct likeness {
     uint16_t key_prefix, value_prefix; /* leading bytes in which all agree */
-    uint16_t longest_key;
+    uint16_t longest_key, longest_value;
 };
+
+/* Whether one of those longest sizes may be over `size`. */
+static inline bool is_longer(uint16_t longest, size_t size)
+{
+    return longest > size || longest == UINT16_MAX;
+}
 
 static inline struct likeness likeness_of(struct record record)
 {
     uint16_t key_size = MIN(record.key_size, UINT16_MAX);
-    return (struct likeness){key_size, MIN(record.value_size, UINT16_MAX), key_size};
+    uint16_t value_size = MIN(record.value_size, UINT16_MAX);
+    return (struct likeness){key_size, value_size, key_size, value_size};
 }
 
 static inline uint16_t still_shared(uint16_t shared, struct slice member, struct slice other)
@@ -45,7 +52,8 @@ static inline struct likeness likeness_with(struct likeness likeness, struct rec
     return (struct likeness){
         still_shared(likeness.key_prefix, record_key(member), record_key(other)),
         still_shared(likeness.value_prefix, record_value(member), record_value(other)),
-        MAX(likeness.longest_key, likeness_of(other).longest_key)};
+        MAX(likeness.longest_key, likeness_of(other).longest_key),
+        MAX(likeness.longest_value, likeness_of(other).longest_value)};
 }
 
 /* A job's own order of keys. With a NULL `compare`, keys sort as bytes. */

@@ -5,6 +5,7 @@ enum {
     MAX_DIGIT_BITS = 12,
 
     PREFETCH_DISTANCE = 16,
+    MERGE_PREFETCH_DISTANCE = 6,
     /* A search for shared bytes may be wasted by the last record, so it looks only this far. */
     SKIP_WINDOW = 256,
 };
@@ -14,6 +15,7 @@ struct position {
     bool in_value;
     size_t depth;
     size_t value_depth; /* where to start in the values */
+    bool values_differ;
 };
 
 static void insert_by_prefix(struct sort_item *to, const struct sort_item *from, size_t count)
@@ -197,7 +199,7 @@ static inline bool break_tie(struct sort_item *items, size_t count, struct posit
     for (bool is_first = true;; is_first = false) {
         if (prefix_has_more(items->prefix))
             at->depth += PREFIX_BYTES;
-        else if (!at->in_value)
+        else if (!at->in_value && at->values_differ)
             *at = (struct position){.in_value = true, .depth = at->value_depth};
         else
             return false;
@@ -238,10 +240,36 @@ static void sort_tie(struct sort_item *items, struct sort_item *scratch, size_t 
     }
 }
 
-static int compare_items(const void *a, const void *b, void *order)
+/* Asks for the start of a record, which is where a job's own order tends to look. */
+static inline struct record next_to_merge(const struct sort_item *item, const struct sort_item *end)
 {
-    return record_compare(order, stored_record_view(((const struct sort_item *)a)->record),
-                          stored_record_view(((const struct sort_item *)b)->record));
+    if (item + MERGE_PREFETCH_DISTANCE < end)
+        sort_item_prefetch(item + MERGE_PREFETCH_DISTANCE, 32);
+    return stored_record_view(item->record);
+}
+
+/* A merge sort, which makes few calls of the job's function and knows which records come next. */
+static void sort_by_comparing(struct sort_item *items, struct sort_item *scratch, size_t count,
+                              const struct key_order *order)
+{
+    if (count < 2)
+        return;
+    size_t half = count / 2;
+    sort_by_comparing(items, scratch, half, order);
+    sort_by_comparing(items + half, scratch, count - half, order);
+
+    const struct sort_item *left = memcpy(scratch, items, half * sizeof *items),
+                           *left_end = left + half;
+    const struct sort_item *right = items + half, *right_end = items + count;
+    while (left < left_end && right < right_end) {
+        bool takes_right = record_compare(order, next_to_merge(right, right_end),
+                                          next_to_merge(left, left_end)) < 0;
+        const struct sort_item *choices[] = {left, right}; /* rather than a branch */
+        *items++ = *choices[takes_right];
+        left += !takes_right;
+        right += takes_right;
+    }
+    memcpy(items, left, (size_t)(left_end - left) * sizeof *items);
 }
 
 void sort_begin(struct sort_item *items, struct sort_item *scratch, size_t count,
@@ -251,7 +279,7 @@ void sort_begin(struct sort_item *items, struct sort_item *scratch, size_t count
         sort_prefixes(items, scratch, count, items);
         return;
     }
-    qsort_r(items, count, sizeof *items, compare_items, (void *)order);
+    sort_by_comparing(items, scratch, count, order);
     for (size_t i = 0; i < count; i++)
         items[i].prefix = i;
 }
@@ -260,7 +288,11 @@ size_t sort_first_tie(struct sort_item *items, struct sort_item *scratch, size_t
                       struct likeness likeness)
 {
     size_t length = tie_length(items, count);
-    sort_tie(items, scratch, length,
-             (struct position){.depth = likeness.key_prefix, .value_depth = likeness.value_prefix});
+    struct position at = {
+        .depth = likeness.key_prefix,
+        .value_depth = likeness.value_prefix,
+        .values_differ = is_longer(likeness.longest_value, likeness.value_prefix),
+    };
+    sort_tie(items, scratch, length, at);
     return length;
 }

@@ -40,8 +40,7 @@ static inline void sum_up(struct contender *contender, struct record record,
     struct slice key = record_key(record), value = record_value(record);
     struct rank rank;
     bool goes_on;
-    if (likeness.longest_key <= likeness.key_prefix + PREFIX_BYTES &&
-        likeness.longest_key < UINT16_MAX) {
+    if (!is_longer(likeness.longest_key, likeness.key_prefix + PREFIX_BYTES)) {
         rank.high = prefix_at(key, likeness.key_prefix);
         wide_prefix_at(value, likeness.value_prefix, &rank.middle, &rank.low);
         goes_on = value.size - likeness.value_prefix > WIDE_PREFIX_BYTES;
@@ -162,6 +161,7 @@ static struct likeness likeness_of_all(const struct tree *tree)
         likeness.key_prefix = MIN(likeness.key_prefix, reader->rest.likeness.key_prefix);
         likeness.value_prefix = MIN(likeness.value_prefix, reader->rest.likeness.value_prefix);
         likeness.longest_key = MAX(likeness.longest_key, reader->rest.likeness.longest_key);
+        likeness.longest_value = MAX(likeness.longest_value, reader->rest.likeness.longest_value);
         likeness = likeness_with(likeness, first, peek(reader));
     }
     return likeness;

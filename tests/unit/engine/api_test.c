@@ -53,7 +53,7 @@ static void hooks_see_settings_and_may_emit(void **state)
 static void a_map_only_job_writes_unsorted_parts_and_named_outputs(void **state)
 {
     put_text("in", "ccc\nbb\na\n");
-    run("named in out");
+    run("named in out -Dmapreduce.job.reduces=2");
     assert_folder_holds("out", "even-m-00000 odd-m-00000 part-m-00000");
     assert_file_holds("out/odd-m-00000", "ccc\na\n");
     assert_file_holds("out/part-m-00000", "1.5\t63\n1.0\t62\n0.5\t61\n");

@@ -82,7 +82,8 @@ void model_sort(const struct mr_job *job, struct model_record *records, size_t c
 {
     for (size_t i = 0; i < count; i++)
         records[i].part = part_of(job, &records[i], parts);
-    qsort_r(records, count, sizeof *records, compare_records, (void *)job);
+    if (count > 0)
+        qsort_r(records, count, sizeof *records, compare_records, (void *)job);
 }
 
 static void print_fields(mr_type type, const struct model_field *field, FILE *out)

@@ -134,15 +134,36 @@ static void numbers_parse_only_if_whole_and_in_range(void **state)
     int64_t integer;
     assert_true(mr_parse_long(mr_string("-9223372036854775808"), &integer) && integer == INT64_MIN);
     assert_true(mr_parse_long(mr_string("+007"), &integer) && integer == 7);
-    const char *not_integers[] = {"", "-", "1x", " 1", "1.0", "9223372036854775808"};
+    const char *not_integers[] = {"",
+                                  "-",
+                                  "1x",
+                                  " 1",
+                                  "1.0",
+                                  "9223372036854775808",
+                                  "-9223372036854775809",
+                                  "18446744073709551617"};
     for (size_t i = 0; i < COUNT_OF(not_integers); i++)
         assert_false(mr_parse_long(mr_string(not_integers[i]), &integer));
 
     double real;
     assert_true(mr_parse_double(mr_text("-1.5e39", 6), &real) && real == -1500);
-    const char *not_reals[] = {"", " 1", "1 ", "1,5"};
+    const char *not_reals[] = {"", " 1", "1 ", "1,5", ".", "-", "1.2.3"};
     for (size_t i = 0; i < COUNT_OF(not_reals); i++)
         assert_false(mr_parse_double(mr_string(not_reals[i]), &real));
+}
+
+static void decimals_parse_as_strtod_reads_them(void **state)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+        char text[20] = "-";
+        size_t start = below(2), size = start + 2 + below(16);
+        for (size_t i = start; i < size; i++)
+            text[i] = (char)('0' + below(2) * below(10));
+        text[start + below(size - start)] = '.';
+        double parsed;
+        assert_true(mr_parse_double(mr_string(text), &parsed));
+        assert_int_equal(mr_double(parsed).integer_, mr_double(strtod(text, NULL)).integer_);
+    }
 }
 
 int main(void)
@@ -154,6 +175,7 @@ int main(void)
         cmocka_unit_test(copies_equal_their_source_until_one_byte_differs),
         cmocka_unit_test(tuples_are_copied_whole_and_text_can_be_appended),
         cmocka_unit_test(numbers_parse_only_if_whole_and_in_range),
+        cmocka_unit_test(decimals_parse_as_strtod_reads_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
