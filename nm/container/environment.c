@@ -16,10 +16,10 @@ void environment_find_defaults(struct strings *defaults)
     strings_add_owned(defaults, xformat("LOGNAME=%s", name));
 }
 
-/* Of several values for one name, the first stands. */
+/* Adds those whose names are new. Of several that are offered for one name, the last stands. */
 static void add_new(struct strings *variables, json_t *names, const struct strings *offered)
 {
-    for (size_t i = 0; i < offered->count; i++) {
+    for (size_t i = offered->count; i-- > 0;) {
         const char *variable = offered->items[i];
         size_t length = strcspn(variable, "=");
         if (!json_object_getn(names, variable, length)) {

@@ -14,25 +14,23 @@
 
 enum {
     MAX_PIECE_BYTES = 1 << 20,
-    /* The wait when nothing would wake it, as for another node's container. */
+    /* The longest waits for a file that cannot be watched, and for another node's container. */
     BLIND_WAIT_MS = 100,
+    FOREIGN_WAIT_MS = 1000,
 };
 
-/* Those who wait for one file of a living container. */
-struct audience {
+/* The place of one request that waits for a file to grow. Vacant ones are used again. */
+struct seat {
     struct id_text container;
-    char *path;
     int watch; /* inotify's, or -1 */
-    struct http_waiters waiters;
-    struct audience *prev, *next;
+    struct http_waiters waiter;
+    struct seat *next;
 };
 
 struct log_server {
-    const struct node *node;
     int inotify;
     struct event *on_writes;
-    struct audience *audiences;
-    struct http_waiters blind;
+    struct seat *seats;
 };
 
 static void on_writes(evutil_socket_t fd, short what, void *arg)
@@ -41,10 +39,9 @@ static void on_writes(evutil_socket_t fd, short what, void *arg)
     /* Events about files carry no names, so all are the same size. */
     struct inotify_event write;
     while (read(fd, &write, sizeof write) == sizeof write) {
-        struct audience *audience;
-        DL_FOREACH (server->audiences, audience) {
-            if (audience->watch == write.wd || write.mask & IN_Q_OVERFLOW)
-                http_wake(&audience->waiters, 0);
+        for (struct seat *seat = server->seats; seat; seat = seat->next) {
+            if (seat->watch == write.wd || write.mask & IN_Q_OVERFLOW)
+                http_wake(&seat->waiter, 0);
         }
     }
 }
@@ -52,7 +49,7 @@ static void on_writes(evutil_socket_t fd, short what, void *arg)
 struct log_server *log_server_new(const struct node *node)
 {
     struct log_server *server = xmalloc(sizeof *server);
-    *server = (struct log_server){.node = node, .inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
+    *server = (struct log_server){.inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
     if (server->inotify >= 0) {
         server->on_writes =
             event_new(node->daemon->loop, server->inotify, EV_READ | EV_PERSIST, on_writes, server);
@@ -62,31 +59,22 @@ struct log_server *log_server_new(const struct node *node)
     return server;
 }
 
-static void dismiss(struct log_server *server, struct audience *audience)
-{
-    DL_DELETE(server->audiences, audience);
-    http_resume_all(&audience->waiters);
-    if (audience->watch >= 0)
-        inotify_rm_watch(server->inotify, audience->watch);
-    free(audience->path);
-    free(audience);
-}
-
 void log_server_notice(struct log_server *server, const char *container)
 {
-    struct audience *audience, *next;
-    DL_FOREACH_SAFE (server->audiences, audience, next) {
-        if (strcmp(audience->container.text, container) == 0)
-            dismiss(server, audience);
+    for (struct seat *seat = server->seats; seat; seat = seat->next) {
+        if (strcmp(seat->container.text, container) == 0)
+            http_wake(&seat->waiter, 0);
     }
 }
 
-/* Every audience went when its container ended. */
 void log_server_free(struct log_server *server)
 {
     if (!server)
         return;
-    http_resume_all(&server->blind);
+    for (struct seat *seat; (seat = server->seats); free(seat)) {
+        http_resume_all(&seat->waiter);
+        server->seats = seat->next;
+    }
     if (server->on_writes)
         event_free(server->on_writes);
     close_if_open(&server->inotify);
@@ -140,11 +128,6 @@ static void piece_clear(struct piece *piece)
     close_if_open(&piece->fd);
 }
 
-static void measure(struct piece *piece)
-{
-    piece->available = piece->fd < 0 ? 0 : lseek(piece->fd, 0, SEEK_END) - piece->offset;
-}
-
 static int find_piece(const struct http_request *request, struct piece *piece, struct error *err)
 {
     const struct node *node = request->context;
@@ -160,7 +143,7 @@ static int find_piece(const struct http_request *request, struct piece *piece, s
     piece->may_grow = is_running(node, id, folder);
     piece->path = path_join(folder, name);
     piece->fd = open_plain_file(folder, name, err);
-    measure(piece);
+    piece->available = piece->fd < 0 ? 0 : lseek(piece->fd, 0, SEEK_END) - piece->offset;
     if (piece->fd < 0 && !(err->kind == ERR_NOT_FOUND && containers_knows(node, id)))
         return error_wrap(err, "the logs of %s", id);
     return 0;
@@ -174,29 +157,44 @@ static int send_piece(struct http_request *request, struct piece *piece)
                            MIN(piece->available, MAX_PIECE_BYTES));
 }
 
-static int answer(struct http_request *request, struct error *err)
+static struct seat *take_seat(struct log_server *server, const struct piece *piece)
 {
+    struct seat *seat = server->seats;
+    while (seat && seat->waiter.first)
+        seat = seat->next;
+    if (!seat) {
+        seat = xcalloc(1, sizeof *seat);
+        LL_PREPEND(server->seats, seat);
+    }
+    seat->container = container_id_text(piece->container);
+    /* A supervisor closes the logs last of all, which shows the end of another node's container. */
+    seat->watch = inotify_add_watch(server->inotify, piece->path,
+                                    IN_MODIFY | IN_CLOSE_WRITE | IN_DONT_FOLLOW);
+    return seat;
+}
+
+/* Those who follow one file share a watch. */
+static void leave_seat(const struct log_server *server, struct seat *seat)
+{
+    int watch = take_fd(&seat->watch);
+    for (const struct seat *other = server->seats; other; other = other->next) {
+        if (other->watch == watch)
+            return;
+    }
+    inotify_rm_watch(server->inotify, watch);
+}
+
+static int answer_waiter(struct http_request *request, struct error *err)
+{
+    const struct node *node = request->context;
+    leave_seat(node->log_server, request->subject);
     AUTO_PIECE piece = {.fd = -1};
     return find_piece(request, &piece, err) < 0 ? -1 : send_piece(request, &piece);
 }
 
-static struct audience *join_audience(struct log_server *server, const struct piece *piece)
+static bool has_news(const struct piece *piece)
 {
-    struct audience *audience;
-    DL_FOREACH (server->audiences, audience) {
-        if (strcmp(audience->path, piece->path) == 0)
-            break;
-    }
-    if (!audience) {
-        audience = xcalloc(1, sizeof *audience);
-        audience->container = container_id_text(piece->container);
-        audience->path = xstrdup(piece->path);
-        DL_APPEND(server->audiences, audience);
-    }
-    /* One event only, so that a log which nobody follows costs nothing. */
-    audience->watch =
-        inotify_add_watch(server->inotify, piece->path, IN_MODIFY | IN_ONESHOT | IN_DONT_FOLLOW);
-    return audience;
+    return piece->available > 0 || !piece->may_grow;
 }
 
 int log_server_read(struct http_request *request, struct error *err)
@@ -206,15 +204,14 @@ int log_server_read(struct http_request *request, struct error *err)
     int64_t wait = 0;
     if (http_query_int(request, "wait", &wait, err) < 0 || find_piece(request, &piece, err) < 0)
         return -1;
-    if (!wait || piece.available > 0 || !piece.may_grow)
+    if (!wait || has_news(&piece))
         return send_piece(request, &piece);
-    if (!containers_is_alive(node, container_id_text(piece.container).text))
-        return http_wait(request, &node->log_server->blind, BLIND_WAIT_MS, answer);
 
-    struct audience *audience = join_audience(node->log_server, &piece);
-    measure(&piece); /* for what was written before the watch began */
-    if (piece.available > 0)
-        return send_piece(request, &piece);
-    return http_wait(request, &audience->waiters,
-                     audience->watch < 0 ? BLIND_WAIT_MS : HTTP_MAX_WAIT_MS, answer);
+    struct seat *seat = request->subject = take_seat(node->log_server, &piece);
+    AUTO_PIECE again = {.fd = -1}; /* for what happened before the watch began */
+    int64_t wait_ms = find_piece(request, &again, err) < 0 || has_news(&again) ? 0
+                      : seat->watch < 0                                        ? BLIND_WAIT_MS
+                      : containers_is_alive(node, seat->container.text)        ? HTTP_MAX_WAIT_MS
+                                                                               : FOREIGN_WAIT_MS;
+    return http_wait(request, &seat->waiter, wait_ms, answer_waiter);
 }
