@@ -168,7 +168,7 @@ def test_misuse_is_not_tried_again(mr):
         MR_JOB(job, .map_setup = setup, .key = MR_INT);""")
     result = mr("jar", job, "in", "out", status=1)
     assert "emitted a key of type MR_LONG, but the job has .key = MR_INT" in result.stderr
-    assert mr("logs", application_id(result)).stdout.count("trying") == 1
+    assert mr("logs", application_id(result)).stdout.splitlines().count("trying") == 1
 
 
 HUNGRY_JOB = """
