@@ -53,6 +53,7 @@ void ask_change_wanted(struct ask *ask, int64_t change)
         return;
     ask_set_claims(ask, 0);
     ask->crowded_out_ms = 0;
+    ask->has_evicted = false;
     if (ask->preferences)
         locality_reset(ask);
 }

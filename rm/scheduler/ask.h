@@ -12,6 +12,7 @@ struct ask {
     struct preferences *preferences; /* NULL if any node is as good as another */
     bool is_parked;                  /* it waits for a preferred node, and is not in demand */
     struct resources size;
+    bool has_evicted;       /* other AppMasters, so it must start before they can again */
     int64_t crowded_out_ms; /* since when other AppMasters have kept this one out, or 0 */
 
     /* Grants that go before the fair order, because room was made or kept for this very ask. */

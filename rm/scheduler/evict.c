@@ -12,10 +12,13 @@ static void readmit_since(struct review *review, size_t first)
         admission_enter(((struct sched_container *)review->victims.items[i])->app);
 }
 
-static bool crowds_others_out(const struct queue *queue)
+/* Such an application will have no right to evict anyone in its turn. */
+static bool crowds_others_out(const struct sched_app *app)
 {
-    const struct account_masters *masters = &queue->account.masters;
-    struct resources lasting = resources_add(masters->used, masters->largest_need);
+    const struct queue *queue = app->user->queue;
+    struct resources lasting = queue->account.masters.used;
+    if (app->need)
+        lasting = resources_add(lasting, app->need->total);
     return right_is_borrowing(queue) &&
            account_share(&queue->account, &lasting) > 1 + SHARE_TOLERANCE;
 }
@@ -24,12 +27,11 @@ bool evict_masters_for(struct ask *ask)
 {
     struct scheduler *scheduler = ask->app->account.scheduler;
     struct review *review = &scheduler->review;
-    const struct shape *need = ask->shape->key.need;
+
     const struct account *where = NULL;
     enum obstacle obstacle = account_path_obstacle(&ask->app->account, ask->shape, &where);
     const struct queue *own = ask->app->user->queue;
-    if (review->has_evicted ||
-        !right_is_guaranteed(ask, need ? need->total : (struct resources){0}) ||
+    if (review->has_evicted || !right_to_admission(ask) ||
         (obstacle != OBSTACLE_NONE && obstacle < OBSTACLE_DEADLOCK))
         return false;
 
@@ -38,7 +40,7 @@ bool evict_masters_for(struct ask *ask)
     for (struct sched_app *app = scheduler->admitted; app && !is_enough; app = app->next_admitted) {
         review->work++;
         if (app->master->is_taken[RECALL_FORCE] || app->user->queue == own ||
-            !crowds_others_out(app->user->queue) ||
+            !crowds_others_out(app) ||
             (obstacle == OBSTACLE_DEADLOCK && !account_is_within(&app->account, where)))
             continue;
         victims_take(app->master, RECALL_FORCE);
@@ -51,6 +53,7 @@ bool evict_masters_for(struct ask *ask)
         victims_confirm_since(review, first);
     else
         victims_spare_since(review, first);
+    ask->has_evicted |= is_enough;
     return review->has_evicted = is_enough;
 }
 

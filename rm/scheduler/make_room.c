@@ -361,17 +361,20 @@ static bool take_victims(struct ask *ask, enum recall recall)
     return false;
 }
 
-static bool is_held_back_by_own_queue(const struct ask *ask)
+/* A guarantee overrides what other queues hold under a limit, but not its own. */
+static bool overrides_holds(const struct ask *ask)
 {
     const struct queue *own = ask->app->user->queue;
     for (const struct account *account = &ask->app->account; account; account = account->parent) {
-        const struct hold *holds[] = {&account->held, &account->next_master};
-        for (size_t i = 0; i < COUNT_OF(holds); i++)
-            if (holds[i]->shape && holds[i]->queue == own &&
-                account_obstacle(account, ask->shape) == OBSTACLE_HELD)
-                return true;
+        if (account_obstacle(account, ask->shape) != OBSTACLE_HELD)
+            continue;
+        if (account->held.shape && account->held.queue == own)
+            return false;
+        if (account->next_master.shape && ask->shape->key.is_master &&
+            (account->next_master.queue == own || !right_to_admission(ask)))
+            return false;
     }
-    return false;
+    return true;
 }
 
 static bool may_recall(const struct ask *ask, enum recall recall)
@@ -382,7 +385,7 @@ static bool may_recall(const struct ask *ask, enum recall recall)
     if (recall == RECALL_FAIRNESS)
         return account_path_obstacle(&ask->app->account, ask->shape, NULL) != OBSTACLE_HELD;
     return scheduler->limits.preemption && victims_can_be_killed(scheduler) &&
-           right_may_preempt(ask) && !is_held_back_by_own_queue(ask);
+           right_may_preempt(ask) && overrides_holds(ask);
 }
 
 bool make_room(struct ask *ask, enum recall recall)

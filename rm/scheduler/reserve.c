@@ -77,20 +77,22 @@ static bool limits_can_open(const struct ask *ask)
     return true;
 }
 
-/* An application with a large need could watch small ones take each AppMaster's place for ever.
- * Once it has waited long, it is the next to start within the account that holds it up. */
-static void reserve_admission(struct ask *ask, const struct account *crowded)
+void reserve_next_admission(struct ask *ask, const struct account *within)
 {
-    struct scheduler *scheduler = ask->app->account.scheduler;
-    if (!ask->crowded_out_ms)
-        ask->crowded_out_ms = scheduler->now_ms;
-    if (scheduler->now_ms - ask->crowded_out_ms < FIRST_PATIENCE_MS ||
-        !admission_is_ever_possible(scheduler, ask->shape))
-        return;
     struct account *account = &ask->app->account;
-    while (account != crowded && account->parent)
+    while (account != within && account->parent)
         account = account->parent;
     place_hold(account, &account->next_master, ask, RECALL_FAIRNESS);
+}
+
+/* An application with a large need could watch small ones take each AppMaster's place for ever. */
+static bool has_been_crowded_out_for_long(struct ask *ask)
+{
+    const struct scheduler *scheduler = ask->app->account.scheduler;
+    if (!ask->crowded_out_ms)
+        ask->crowded_out_ms = scheduler->now_ms;
+    return scheduler->now_ms - ask->crowded_out_ms >= FIRST_PATIENCE_MS &&
+           admission_is_ever_possible(scheduler, ask->shape);
 }
 
 static bool can_drain_for(const struct sched_node *node, const void *arg)
@@ -146,7 +148,8 @@ bool reserve_for(struct ask *ask)
         return false;
     if (ask->shape->key.is_master &&
         (obstacle == OBSTACLE_DEADLOCK || !admission_is_possible(scheduler, ask->shape))) {
-        reserve_admission(ask, obstacle == OBSTACLE_DEADLOCK ? where : NULL);
+        if (has_been_crowded_out_for_long(ask))
+            reserve_next_admission(ask, obstacle == OBSTACLE_DEADLOCK ? where : NULL);
         return false;
     }
     if (!shape_has_room(ask->shape, ROOM_LASTING) || !limits_can_open(ask))
@@ -166,6 +169,8 @@ bool reserve_for(struct ask *ask)
 bool reserve_is_overdue(const struct ask *ask)
 {
     const struct scheduler *scheduler = ask->app->account.scheduler;
+    if (ask->has_evicted)
+        return true;
     return ask->last_reserved_review > 0 &&
            ask->last_reserved_review + 1 >= scheduler->review.number &&
            grants_to_other_shapes(ask) - ask->grants_before_reserving >= OVERDUE_AFTER_GRANTS;

@@ -13,6 +13,9 @@ bool reserve_for(struct ask *ask);
 /* Only the first of those, for an ask whose victims are recalled that way. */
 bool reserve_under_limits(struct ask *ask, enum recall recall);
 
+/* No other AppMaster starts before this one within that account, or anywhere if it is NULL. */
+void reserve_next_admission(struct ask *ask, const struct account *within);
+
 bool reserve_is_overdue(const struct ask *ask);
 
 void reserve_release_all(struct scheduler *scheduler);

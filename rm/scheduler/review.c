@@ -70,15 +70,18 @@ static shape_set feasible_shapes(const struct shapes *shapes)
     return feasible;
 }
 
-/* Returns false if nothing can be done for it. */
-static bool plan_grant(struct review *review, struct ask *ask)
+static bool plan_by_force(struct review *review, struct ask *ask)
 {
-    if (make_room(ask, RECALL_FORCE)) {
-        reserve_under_limits(ask, RECALL_FORCE);
-        ask_set_claims(ask, ask->claims + 1);
-        promise(review, ask, RECALL_FORCE);
-        return true;
-    }
+    if (!make_room(ask, RECALL_FORCE))
+        return false;
+    reserve_under_limits(ask, RECALL_FORCE);
+    ask_set_claims(ask, ask->claims + 1);
+    promise(review, ask, RECALL_FORCE);
+    return true;
+}
+
+static bool plan_by_waiting(struct review *review, struct ask *ask)
+{
     if (make_room(ask, RECALL_FAIRNESS))
         reserve_under_limits(ask, RECALL_FAIRNESS);
     else if (!reserve_for(ask))
@@ -89,15 +92,22 @@ static bool plan_grant(struct review *review, struct ask *ask)
     return true;
 }
 
-/* All claims lapse. Asks that have been overtaken too often get theirs again before anyone. */
-static void plan_for_the_overdue(struct scheduler *scheduler)
+/* Those with claims are planned for first, or others would take the room that was made for them.
+ * A claim that is no longer justified lapses. */
+static void plan_for_claimants(struct scheduler *scheduler)
 {
     struct ask *last = scheduler->claimants ? scheduler->claimants->prev_claimant : NULL;
     for (struct ask *ask = NULL; ask != last;) {
         ask = scheduler->claimants;
+        int64_t claims = ask->claims;
         ask_set_claims(ask, 0);
-        if (reserve_is_overdue(ask) && ask_is_waiting(ask))
-            plan_grant(&scheduler->review, ask);
+        while (ask->claims < claims && ask_is_waiting(ask) &&
+               plan_by_force(&scheduler->review, ask))
+            continue;
+        if (!ask->claims && reserve_is_overdue(ask) && ask_is_waiting(ask))
+            plan_by_waiting(&scheduler->review, ask);
+        if (ask->has_evicted && ask->claims)
+            reserve_next_admission(ask, NULL);
     }
 }
 
@@ -111,7 +121,7 @@ static void plan_in_fair_order(struct scheduler *scheduler)
             account_path_obstacle(&ask->app->account, ask->shape, NULL) == OBSTACLE_NONE;
         if (is_allowed && (place_one(ask) || ask->is_parked))
             continue;
-        if (!plan_grant(&scheduler->review, ask))
+        if (!plan_by_force(&scheduler->review, ask) && !plan_by_waiting(&scheduler->review, ask))
             set_aside(scheduler, ask);
     }
 }
@@ -155,7 +165,7 @@ int64_t review_if_due(struct scheduler *scheduler)
     reserve_release_all(scheduler);
     if (review->is_unsettled)
         review->is_unsettled = evict_after_change(scheduler);
-    plan_for_the_overdue(scheduler);
+    plan_for_claimants(scheduler);
     plan_in_fair_order(scheduler);
     bool is_anyone_waiting = review->asks.count > 0;
     review->has_plans = is_anyone_waiting || review->victims.count > 0;

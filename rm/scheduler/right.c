@@ -60,12 +60,18 @@ static bool is_short(const struct account *account)
                               resources_add(account->used, account->promised[RECALL_FORCE]));
 }
 
-bool right_is_guaranteed(const struct ask *ask, struct resources more)
+static bool is_guaranteed(const struct ask *ask, struct resources more)
 {
     const struct account *leaf = &ask->app->user->queue->account;
     struct resources wanted = resources_add(ask->shape->total, more);
     return !is_above_guarantee(
         leaf, resources_add(resources_add(leaf->used, leaf->promised[RECALL_FORCE]), wanted));
+}
+
+bool right_to_admission(const struct ask *master)
+{
+    const struct shape *need = master->shape->key.need;
+    return is_guaranteed(master, need ? need->total : (struct resources){0});
 }
 
 bool right_is_borrowing(const struct queue *leaf)
@@ -80,7 +86,7 @@ bool right_may_preempt(const struct ask *ask)
          account = account->parent)
         if (is_short(account))
             return true;
-    return right_is_guaranteed(ask, (struct resources){0});
+    return is_guaranteed(ask, (struct resources){0});
 }
 
 bool right_by_guarantee(const struct ask *ask, const struct sched_container *container)
@@ -88,7 +94,7 @@ bool right_by_guarantee(const struct ask *ask, const struct sched_container *con
     const struct queue *holder = container->app->user->queue;
     if (holder == ask->app->user->queue || !right_is_borrowing(holder))
         return false;
-    if (right_is_guaranteed(ask, (struct resources){0}))
+    if (is_guaranteed(ask, (struct resources){0}))
         return true;
 
     /* A request that goes past its own queue's guarantee may take only what is purely borrowed. */

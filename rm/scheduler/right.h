@@ -14,5 +14,5 @@ bool right_by_guarantee(const struct ask *ask, const struct sched_container *con
 bool right_may_preempt(const struct ask *ask);
 bool right_is_borrowing(const struct queue *leaf);
 
-/* Would its queue be within its guarantee with this request and `more` besides? */
-bool right_is_guaranteed(const struct ask *ask, struct resources more);
+/* Would its queue be within its guarantee with this AppMaster and its application's need? */
+bool right_to_admission(const struct ask *master);

@@ -165,7 +165,8 @@ static bool is_owed_by_borrower(const struct world *world, const struct job *job
 {
     struct resources size = kind ? kind->size : master_charge(job);
     if ((kind && kind->gang > 1) || model_queue_share(world, job->queue, size) > 1 - TOLERANCE ||
-        !model_limits_allow(world, job, kind, 1))
+        !model_limits_allow(world, job, kind, 1) ||
+        (!kind && sched_app_is_held_back(job->handle, SCHED_MASTER_ASK)))
         return false;
     for (const struct container *task = world->containers; task; task = task->next) {
         const struct node *node = task->node;
@@ -237,7 +238,7 @@ void check_after_event(struct world *world)
         check_guarantees(world);
     const struct job *job = &world->jobs[world->now_ms % world->job_count];
     if (job->handle)
- check_explanation(world, job);
+        check_explanation(world, job);
 }
 
 const struct job *check_find_unfinished(const struct world *world)
