@@ -10,6 +10,7 @@ from harness import Bobbin
 def pytest_addoption(parser):
     parser.addoption("--build", default="build", help="the build tree to test")
     parser.addoption("--full", action="store_true", help="run the slow tests too")
+    parser.addoption("--update-docs", action="store_true", help="rewrite generated pages")
 
 
 def pytest_configure(config):

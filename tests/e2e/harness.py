@@ -41,7 +41,8 @@ def parts(folder):
 
 def counters(result):
     """The counters that a command printed, by label; of several jobs, the last one's."""
-    return {name: int(value) for name, value in re.findall(r"^ +(.+)=(-?\d+)$", result.stderr, re.M)}
+    found = re.findall(r"^ +(.+)=(-?\d+)$", result.stderr, re.MULTILINE)
+    return {name: int(value) for name, value in found}
 
 
 def application_id(result):

@@ -1,0 +1,178 @@
+"""Attempts, AppMasters and ResourceManagers that fail under a job."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import application_id, counters, is_alive, parts, wait_until
+
+# Counts lines. The settings `map` and `reduce` are shell commands that each attempt runs first,
+# with its id in $1; a status of 1 fails the attempt, and 2 crashes it.
+JOB = r"""#include <mr/job.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void obey(mr_task *task, const char *key)
+{
+    char line[4096];
+    snprintf(line, sizeof line, "cd '%s'; set -- %s %d; %s", mr_setting(task, "folder", ""),
+             mr_attempt_id(task), getpid(), mr_setting(task, key, ":"));
+    int status = system(line);
+    if (WEXITSTATUS(status) == 1)
+        mr_fail("as ordered");
+    if (WEXITSTATUS(status) == 2)
+        raise(SIGABRT);
+}
+static void before_map(mr_task *task) { obey(task, "map"); }
+static void before_reduce(mr_task *task) { obey(task, "reduce"); }
+static void map(mr_task *task, mr_value offset, mr_value line) { mr_emit(task, line, mr_long(1)); }
+
+MR_JOB(lines, .map = map, .reduce = mr_sum, .value = MR_LONG, .map_setup = before_map,
+       .reduce_setup = before_reduce);
+"""
+ANSWER = [b"a\t2\nb\t1\n"]
+HOLD = "echo $2 > held; until [ -e go ]; do sleep 0.01; done"
+
+
+@pytest.fixture
+def job(mr):
+    """Gives the arguments that follow `mr jar`."""
+    Path("job.c").write_text(JOB)
+    Path("in").write_text("a\nb\na\n")
+
+    def arguments(*options, **commands):
+        hooks = [f"-D{key}={command}" for key, command in commands.items()]
+        return ["job.c", f"-Dfolder={mr.folder}", *hooks, *options, "in", "out"]
+    return arguments
+
+
+def held_pid():
+    path = Path("held")
+    pid = int(wait_until(lambda: path.exists() and path.read_text(), "the attempt to start"))
+    path.unlink()
+    return pid
+
+
+def appmaster_pid(app):
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            if ((process / "comm").read_text() == "mr-appmaster\n"
+                    and app.encode() in (process / "environ").read_bytes()):
+                return int(process.name)
+        except OSError:
+            continue
+    raise AssertionError("no AppMaster is running")
+
+
+def test_failed_attempts_are_retried(mr, job):
+    mr.expects_crashes = True
+    result = mr("jar", *job(map="case $1 in *_0) exit 2;; *_1) kill -9 $2;; esac",
+                            reduce="case $1 in *_0) exit 2;; esac"))
+    assert parts("out") == ANSWER
+    assert counters(result)["Failed map tasks"] == 2
+    assert counters(result)["Failed reduce tasks"] == 1
+    assert counters(result)["Map input records"] == 3
+
+
+def test_four_failures_fail_the_job_with_the_cause_first(mr, job):
+    mr.expects_crashes = True
+    result = mr("jar", *job(map="echo $1 >> tries; echo boom >&2; exit 2"), status=1)
+    assert len(Path("tries").read_text().split()) == 4
+    story = result.stderr[result.stderr.index("mr: "):]
+    assert "SIGABRT" in story.splitlines()[0]
+    assert all(word in story for word in (f"{mr.folder}/in", "127.0.0.1:", "boom"))
+    assert not Path("out").exists()
+    logs = mr("logs", application_id(result)).stdout
+    assert all(f"_m_000000_{attempt}.stderr <==\nboom" in logs for attempt in range(4))
+
+
+@pytest.mark.memory_limit
+def test_task_over_its_memory_names_the_limit_and_the_key(mr, job):
+    mr.start(settings={"yarn.scheduler.minimum-allocation-mb": 128})
+    hog = "dd if=/dev/zero of=/dev/null bs=300M count=1000"
+    result = mr("jar", *job("-Dmapreduce.map.memory.mb=128", "-Dmapreduce.map.maxattempts=1",
+                            map=hog), status=1)
+    first_line = result.stderr[result.stderr.index("mr: "):].splitlines()[0]
+    assert all(word in first_line for word in ("memory", "128", "mapreduce.map.memory.mb"))
+
+
+def test_leftovers_of_an_attempt_are_killed_before_the_next(mr, job):
+    mr.start(settings={"yarn.nodemanager.resource.cpu-vcores": 1})
+    mr("jar", *job(map="setsid sleep 1000 & echo $! > stray",
+                   reduce="if [ -e /proc/$(cat stray) ]; then exit 1; fi"))
+
+
+def test_lost_map_output_is_made_again(mr, job):
+    mr.start(settings={"yarn.nodemanager.resource.cpu-vcores": 1})
+    result = mr("jar", *job("-Dmapreduce.input.fileinputformat.split.maxsize=3",
+                            map='case $1 in *_000001_0) rm "$MR_APP_DIR"/*;; esac'))
+    assert parts("out") == ANSWER
+    assert counters(result)["Launched map tasks"] == 4
+    assert counters(result)["Map input records"] == 3
+    assert "Failed reduce tasks" not in counters(result)
+
+
+def test_killed_job_leaves_nothing_and_can_run_again(mr, job):
+    app = mr.detach("jar", *job(reduce=HOLD))
+    pid = held_pid()
+    mr("application", "kill", app)
+    assert not is_alive(pid)
+    assert not Path("out").exists()
+    mr("jar", *job())
+
+
+def test_appmaster_is_started_again_until_its_attempts_are_spent(mr, job):
+    app = mr.detach("jar", *job(map=HOLD))
+    for _ in range(2):
+        held_pid()
+        os.kill(appmaster_pid(app), signal.SIGKILL)
+    assert "SIGKILL" in mr("application", "wait", app, status=1).stderr
+    assert not Path("out").exists()
+
+
+def test_silent_appmaster_is_replaced(mr, job):
+    mr.start(settings={"yarn.am.liveness-monitor.expiry-interval-ms": 2000})
+    app = mr.detach("jar", *job(map=HOLD))
+    held_pid()
+    os.kill(appmaster_pid(app), signal.SIGSTOP)
+    Path("go").touch()
+    assert "silent" in mr("application", "wait", app).stderr
+    assert parts("out") == ANSWER
+
+
+@pytest.mark.parametrize("victim", ["resourcemanager", "nodemanager"])
+def test_acknowledged_job_survives_a_killed_daemon(mr, job, victim):
+    client = mr.spawn("jar", *job(map=HOLD))
+    held_pid()
+    status = mr.status()
+    daemon = status[victim] if victim == "resourcemanager" else status["nodemanagers"][0]
+    os.kill(daemon["pid"], signal.SIGKILL)
+    wait_until(lambda: not is_alive(daemon["pid"]))
+    mr("application", "list")
+    Path("go").touch()
+    assert client.wait() == 0, client.stderr.read()
+    assert parts("out") == ANSWER
+
+
+def test_command_is_not_run_twice_after_the_resourcemanager_restarts(mr):
+    app = mr.detach("run", "--", "sh", "-c", f"echo >> runs; {HOLD}", "sh", "", "1")
+    held_pid()
+    pid = mr.status()["resourcemanager"]["pid"]
+    os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: not is_alive(pid))
+    assert "restarted" in mr("application", "wait", app, status=1).stderr
+    assert Path("runs").read_text() == "\n"
+
+
+def test_of_two_jobs_with_one_output_one_is_refused(mr, job):
+    mr.start(settings={"yarn.nodemanager.resource.memory-mb": 2048})
+    blocker = mr.detach("run", "sleep", 1000)
+    apps = [mr.detach("jar", *job()) for _ in range(2)]
+    mr("application", "kill", blocker)
+    assert sorted(mr("application", "wait", app, status=None).returncode for app in apps) == [0, 2]
+    assert parts("out") == ANSWER

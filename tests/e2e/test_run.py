@@ -1,0 +1,160 @@
+"""`mr run`: commands in containers."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import application_id, is_alive, wait_until
+
+# Blocks until the test makes the file `go`.
+HOLD = "echo $$ > pid$MR_TASK_INDEX; until [ -e go ]; do sleep 0.01; done"
+
+
+def task_pid(index=0):
+    path = Path(f"pid{index}")
+    return int(wait_until(lambda: path.exists() and path.read_text(), "the task to start"))
+
+
+def test_passes_output_and_status_through(mr):
+    result = mr("run", "--", "sh", "-c", r"printf 'a\0b\351'; echo oops >&2; exit 7", status=7)
+    assert os.fsencode(result.stdout) == b"a\0b\xe9"
+    assert "oops\n" in result.stderr
+    assert "status 7" in result.stderr
+
+
+def test_arguments_stay_text(mr):
+    words = ["a b", "$HOME", "`id`", "", "--help", "-Dx=y", "\n", b"\xff"]
+    result = mr("run", "printf", "[%s]", *words)
+    assert os.fsencode(result.stdout) == b"".join(b"[%s]" % os.fsencode(word) for word in words)
+
+
+def test_environment_folder_and_umask_travel(mr):
+    Path("sub").mkdir()
+    script = 'echo "$COLOUR ${MR_TOKEN-none} $(pwd) $(umask) $MR_MEMORY_MB $OMP_NUM_THREADS"'
+    mr.env.pop("OMP_NUM_THREADS", None)
+    result = mr("run", "--chdir", "sub", "--memory", "1500", "--", "sh", "-c", script, umask=0o27,
+                env={"COLOUR": "red", "MR_TOKEN": "secret"})
+    assert result.stdout == f"red none {mr.folder}/sub 0027 2048 1\n"
+
+
+def test_missing_command_or_folder_is_named(mr):
+    assert "nosuchprogram" in mr("run", "--", "nosuchprogram", status=127).stderr
+    assert "nowhere" in mr("run", "--chdir", "nowhere", "--", "true", status=126).stderr
+
+
+def test_files_arrive_with_their_mode_and_name(mr):
+    Path("tool").write_text("#!/bin/sh\necho ran\n")
+    Path("tool").chmod(0o755)
+    Path("big").write_bytes(os.urandom(5 << 20))
+    script = '"$MR_WORK_DIR/tool" && cmp big "$MR_WORK_DIR/other"'
+    assert mr("run", "-files", "tool,big#other", "--", "sh", "-c", script).stdout == "ran\n"
+
+
+def test_array_output_comes_in_whole_lines(mr):
+    script = 'for i in $(seq 50); do printf "$MR_TASK_INDEX/"; echo $MR_TASK_COUNT; done; printf .'
+    lines = mr("run", "-n", 6, "--", "sh", "-c", script).stdout.splitlines()
+    assert sorted(lines) == sorted([f"{i}/6" for i in range(6)] * 50 + ["."] * 6)
+
+
+def test_output_arrives_while_the_task_runs(mr):
+    process = mr.spawn("run", "--", "sh", "-c", f"echo early; {HOLD}; seq 300000")
+    assert process.stdout.readline() == "early\n"
+    Path("go").touch()
+    assert process.stdout.read().split() == [str(i) for i in range(1, 300001)]
+    assert process.wait() == 0
+
+
+def test_failures_are_grouped_and_can_be_rerun(mr):
+    script = "case $MR_TASK_INDEX in 2) exit 5;; 4|5|6) exit 3;; esac; echo $MR_TASK_INDEX"
+    result = mr("run", "-n", 8, "--", "sh", "-c", script, status=5)
+    assert sorted(result.stdout.split()) == ["0", "1", "3", "7"]
+    assert "tasks 4-6: exited with status 3" in result.stderr
+    assert "-n 8 --tasks 2,4-6" in result.stderr
+
+    again = mr("run", "-n", 8, "--tasks", "2,4-6", "sh", "-c", "echo $MR_TASK_INDEX/$MR_TASK_COUNT")
+    assert sorted(again.stdout.split()) == ["2/8", "4/8", "5/8", "6/8"]
+
+
+def test_retries(mr):
+    script = "echo $MR_TASK_ATTEMPT; [ $MR_TASK_ATTEMPT = 2 ]"
+    assert mr("run", "--retries", 2, "--", "sh", "-c", script).stdout == "0\n1\n2\n"
+    assert mr("run", "--retries", 1, "--", "sh", "-c", script, status=1).stdout == "0\n1\n"
+    assert mr("run", "--", "sh", "-c", script, status=1).stdout == "0\n"
+
+
+def test_fail_fast_stops_the_others(mr):
+    mr.start(settings={"yarn.nodemanager.resource.cpu-vcores": 2})
+    script = f"if [ $MR_TASK_INDEX = 1 ]; then exit 9; fi; {HOLD}"
+    result = mr("run", "-n", 50, "--fail-fast", "--", "sh", "-c", script, status=9)
+    assert "--tasks 0-49" in result.stderr
+    assert not Path("pid49").exists()
+
+
+def test_time_limit(mr):
+    assert "time limit" in mr("run", "--time", "200ms", "--", "sleep", 1000, status=124).stderr
+
+
+def test_max_parallel(mr):
+    mr.start(settings={"yarn.nodemanager.resource.cpu-vcores": 4})
+    mr("run", "-n", 12, "--max-parallel", 1, "--", "sh", "-c", "mkdir turn && sync . && rmdir turn")
+
+
+def test_ctrl_c_kills_the_job(mr):
+    process = mr.spawn("run", "--", "sh", "-c", HOLD)
+    pid = task_pid()
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130
+    assert not is_alive(pid)
+    assert [app["state"] for app in mr.json("application", "list", "--all")] == ["KILLED"]
+
+
+def test_losing_the_client_does_not(mr):
+    process = mr.spawn("run", "--", "sh", "-c", f"{HOLD}; exit 4")
+    task_pid()
+    process.kill()
+    [app] = mr.json("application", "list")
+    Path("go").touch()
+    mr("application", "wait", app["id"], status=4)
+
+
+def test_detach_status_logs_and_kill(mr):
+    app = mr.detach("run", "--", "sh", "-c", f"echo hello; {HOLD}")
+    pid = task_pid()
+    assert mr.view(app)["state"] == "RUNNING"
+    assert app in mr("application", "-list").stdout
+    assert "hello" in mr("logs", app).stdout
+    follower = mr.spawn("logs", "--follow", app)
+
+    mr("application", "kill", app)
+    assert not is_alive(pid)
+    assert "KILLED" in mr("application", "status", app).stdout
+    assert "already" in mr("application", "kill", app).stderr
+    assert "hello" in follower.communicate()[0]
+    assert app not in mr("application", "list").stdout
+
+
+def test_history_and_logs_outlive_the_cluster(mr):
+    mr.start(nodes=3)
+    app = application_id(mr("run", "-n", 3, "--", "sh", "-c", "echo kept $MR_TASK_INDEX"))
+    mr("cluster", "stop")
+    assert mr.view(app)["final_status"] == "SUCCEEDED"
+    logs = mr("logs", app).stdout
+    assert all(f"kept {index}" in logs for index in range(3))
+    container = app.replace("application", "container") + "_01_000002"
+    assert mr("logs", app, "--container", container).stdout.count("kept") == 1
+
+
+@pytest.mark.parametrize("options, complaint", [
+    (["-n", "0"], "-n"),
+    (["-n", "3", "--tasks", "3"], "0 to 2"),
+    (["--tasks", "5-2"], "5-2"),
+    (["--memory", "lots"], "--memory"),
+    (["--time", "1:30"], "--time"),
+    (["--retrys", "1"], "--retries"),
+    (["-files", "absent"], "absent"),
+])
+def test_bad_options_are_refused_before_a_cluster_starts(mr, options, complaint):
+    assert complaint in mr("run", *options, "--", "true", status=2).stderr
+    assert not mr.status()["running"]

@@ -1,0 +1,2 @@
+bobbin_unit_test(auth USES auth)
+bobbin_unit_test(protocol USES protocol)
