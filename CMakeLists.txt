@@ -6,6 +6,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 option(BOBBIN_WERROR "Treat warnings as errors" OFF)
 option(BOBBIN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(BOBBIN_FUZZ "Build the fuzz targets with libFuzzer, which needs clang" OFF)
 
 include(CTest)
 include(cmake/flags.cmake)

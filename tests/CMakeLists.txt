@@ -1,3 +1,4 @@
 add_subdirectory(bench)
 add_subdirectory(sim)
 add_subdirectory(unit)
+add_subdirectory(fuzz)

@@ -1,0 +1,20 @@
+# bobbin_fuzzer(NAME [SOURCES file...] USES target... [MODULES name...]): NAME_fuzz.c, which
+# `./dev fuzz NAME` runs, starting from any files in seeds/NAME. Other builds only compile it, so
+# that it cannot rot.
+function(bobbin_fuzzer name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES;MODULES" ${ARGN})
+  if(BOBBIN_FUZZ)
+    add_executable(${name}_fuzz ${name}_fuzz.c fuzz.c ${ARG_SOURCES})
+    target_link_options(${name}_fuzz PRIVATE -fsanitize=fuzzer)
+    set_target_properties(${name}_fuzz PROPERTIES
+      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/fuzz)
+  else()
+    add_library(${name}_fuzz OBJECT ${name}_fuzz.c fuzz.c)
+  endif()
+  target_link_libraries(${name}_fuzz PRIVATE base ${ARG_USES})
+  foreach(module IN LISTS ARG_MODULES)
+    add_dependencies(${name}_fuzz ${module}-module)
+  endforeach()
+endfunction()
+
+bobbin_fuzzer(paths USES storage)
