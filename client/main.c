@@ -8,8 +8,10 @@
 #include "mapreduce/engine/driver.h"
 
 static const struct command *const commands[] = {
-    &jar_command,  &run_command,   &application_command,     &logs_command,        &cluster_command,
-    &conf_command, &token_command, &resourcemanager_command, &nodemanager_command,
+    &jar_command,         &run_command,     &application_command,
+    &logs_command,        &cluster_command, &fs_command,
+    &conf_command,        &token_command,   &resourcemanager_command,
+    &nodemanager_command,
 };
 
 static void print_usage(FILE *stream)

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "base/files.h"
-#include "base/text.h"
 #include "protocol/digest.h"
+#include "storage/uri.h"
 
 enum {
     /* Up to this, text goes in the launch itself, and so to every container. */
@@ -84,9 +84,13 @@ int bundle_add_file(struct bundle *bundle, const char *name, const char *path, b
     return 0;
 }
 
-static int add_item(struct bundle *bundle, char *item, bool is_archive, struct error *err)
+static int add_item(struct bundle *bundle, const struct conf *conf, const char *item,
+                    bool is_archive, struct error *err)
 {
-    char *path = item + (text_starts_with(item, "file://") ? strlen("file://") : 0);
+    AUTO_FREE char *path =
+        uri_prefix_length(item) > 0 ? uri_locate(conf, item, URI_LOCAL, err) : xstrdup(item);
+    if (!path)
+        return -1;
     char *mark = strrchr(path, '#');
     bool is_renamed = mark && access(path, F_OK) < 0;
     if (is_renamed)
@@ -94,8 +98,8 @@ static int add_item(struct bundle *bundle, char *item, bool is_archive, struct e
     return bundle_add_file(bundle, is_renamed ? mark + 1 : basename(path), path, is_archive, err);
 }
 
-int bundle_add_lists(struct bundle *bundle, const struct strings *lists, bool are_archives,
-                     struct error *err)
+int bundle_add_lists(struct bundle *bundle, const struct conf *conf, const struct strings *lists,
+                     bool are_archives, struct error *err)
 {
     AUTO_STRINGS struct strings items = {0};
     for (size_t i = 0; i < lists->count; i++) {
@@ -105,7 +109,7 @@ int bundle_add_lists(struct bundle *bundle, const struct strings *lists, bool ar
             strings_add_split(&items, lists->items[i], ',');
     }
     for (size_t i = 0; i < items.count; i++) {
-        if (add_item(bundle, items.items[i], are_archives, err) < 0)
+        if (add_item(bundle, conf, items.items[i], are_archives, err) < 0)
             return error_wrap(err, "%s", are_archives ? "-archives" : "-files");
     }
     return 0;

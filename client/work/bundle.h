@@ -13,8 +13,8 @@ void bundle_add_json(struct bundle *bundle, const char *name, const json_t *cont
 int bundle_add_file(struct bundle *bundle, const char *name, const char *path, bool is_archive,
                     struct error *err);
 /* As -files and -archives take them: "a.txt,dir/b.txt#other-name". */
-int bundle_add_lists(struct bundle *bundle, const struct strings *lists, bool are_archives,
-                     struct error *err);
+int bundle_add_lists(struct bundle *bundle, const struct conf *conf, const struct strings *lists,
+                     bool are_archives, struct error *err);
 
 /* The `files` of a launch, in the order added. Borrowed. */
 json_t *bundle_files(const struct bundle *bundle);

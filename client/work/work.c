@@ -48,9 +48,9 @@ int work_read(struct work *work, struct args *args, const struct option_spec *ow
 
 int work_add_files(const struct work *work, struct bundle *bundle, struct error *err)
 {
-    if (bundle_add_lists(bundle, &work->files, false, err) < 0)
+    if (bundle_add_lists(bundle, work->conf, &work->files, false, err) < 0)
         return -1;
-    return bundle_add_lists(bundle, &work->archives, true, err);
+    return bundle_add_lists(bundle, work->conf, &work->archives, true, err);
 }
 
 int work_connect(struct work *work, struct error *err)

@@ -1,3 +1,3 @@
 bobbin_library(storage
-  SOURCES listing.c local.c local_file.c location.c pattern.c
-  USES base Threads::Threads)
+  SOURCES listing.c local.c local_file.c location.c pattern.c uri.c
+  USES base conf Threads::Threads)

@@ -161,7 +161,7 @@ static int divert_output(struct plan *plan, struct error *err)
         return error_errno(err, "cannot name a folder");
     AUTO_FREE char *parent = path_parent(spec->output);
     free(spec->output);
-    spec->output = xformat("%s/_%s-%016" PRIx64, parent, spec->entry, unique);
+    spec->output = xformat("file://%s/_%s-%016" PRIx64, parent, spec->entry, unique);
     spec->overwrite = false;
     return 0;
 }
@@ -195,8 +195,10 @@ static void submit(mr_plan *api)
         escape();
     plan->state = PLAN_RUNNING;
     plan->session->has_submitted = true;
-    if (plan->feeds)
-        add_input(&plan->feeds->api, plan->spec->output, NULL, NULL);
+    if (plan->feeds) {
+        AUTO_FREE char *output = xformat("file://%s", plan->spec->output);
+        add_input(&plan->feeds->api, output, NULL, NULL);
+    }
 }
 
 static void await_plan(struct plan *plan)

@@ -9,6 +9,7 @@
 #include "formats/codec.h"
 #include "mapreduce/job/earlier_output.h"
 #include "mapreduce/job/splits.h"
+#include "storage/uri.h"
 
 /* Looking into a file may cost a seek, so tasks are left to judge any further ones. */
 enum {
@@ -76,6 +77,21 @@ static int set_output(struct job_spec *spec, char *output)
         return -1;
     free(spec->output);
     spec->output = output;
+    return 0;
+}
+
+static int resolve_paths(struct job_spec *spec, struct error *err)
+{
+    for (struct job_input *in = spec->inputs; in < spec->inputs + spec->input_count; in++) {
+        char *path = uri_resolve_list(spec->conf, in->path, err);
+        if (!path)
+            return error_wrap(err, "input");
+        free(in->path);
+        in->path = path;
+    }
+    if (spec->output &&
+        set_output(spec, uri_resolve(spec->conf, spec->output, URI_DEFAULT_FS, err)) < 0)
+        return error_wrap(err, "output");
     return 0;
 }
 
@@ -180,7 +196,7 @@ int job_spec_check(struct job_spec *spec, struct error *err)
     const struct codec *codec;
     if (codec_for_output(spec->conf, &codec, err) < 0 ||
         codec_for_map_output(spec->conf, &codec, err) < 0 || apply_format_setting(spec, err) < 0 ||
-        check_output(spec, &replaced, err) < 0)
+        resolve_paths(spec, err) < 0 || check_output(spec, &replaced, err) < 0)
         return -1;
     AUTO(input_files) *files = input_files_find(spec, err);
     if (!files || check_inputs_survive(&files->entries, &replaced, err) < 0 ||

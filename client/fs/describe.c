@@ -1,0 +1,315 @@
+/* The commands that tell of files without reading them, in Hadoop's layouts. */
+#include <grp.h>
+#include <inttypes.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "base/text.h"
+#include "client/fs/verbs.h"
+
+/* Scripts need the name's own bytes, but those must not steer a terminal. */
+static void print_name(const char *name)
+{
+    static int is_terminal = -1;
+    if (is_terminal < 0)
+        is_terminal = isatty(STDOUT_FILENO);
+    AUTO_FREE char *safe = is_terminal ? text_printable(name, TEXT_ONE_LINE) : NULL;
+    fputs(safe ? safe : name, stdout);
+}
+
+static int print_path(const struct item *item)
+{
+    print_name(item->shown);
+    putchar('\n');
+    return 0;
+}
+
+static int64_t size_of(const struct item *item)
+{
+    return item_is_folder(item) ? 0 : item->info.st_size;
+}
+
+static int64_t millis(struct timespec time)
+{
+    return (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+
+/* With -h, as "1.8 K". */
+static struct short_text number_text(const struct shell *shell, int64_t number)
+{
+    struct short_text out;
+    snprintf(out.text, sizeof out.text, "%" PRId64, number);
+    if (number < 1024 || !shell_has(shell, "h"))
+        return out;
+    const char *prefix = "KMGTPE";
+    int64_t unit = 1024;
+    for (; (double)number / (double)unit >= 1023.95; unit *= 1024)
+        prefix++;
+    snprintf(out.text, sizeof out.text, "%.*f %c", number % unit != 0,
+             (double)number / (double)unit, *prefix);
+    return out;
+}
+
+static struct short_text time_text(time_t time, bool is_exact)
+{
+    struct short_text out = {""};
+    struct tm parts;
+    if (is_exact && gmtime_r(&time, &parts))
+        strftime(out.text, sizeof out.text, "%F %T", &parts);
+    else if (localtime_r(&time, &parts))
+        strftime(out.text, sizeof out.text, "%F %R", &parts);
+    return out;
+}
+
+static struct short_text permissions(const struct item *item)
+{
+    struct short_text out = {"rwxrwxrwx"};
+    for (int i = 0; i < 9; i++) {
+        if (!(item->info.st_mode & (S_IRUSR >> i)))
+            out.text[i] = '-';
+    }
+    if (item->info.st_mode & S_ISVTX)
+        out.text[8] = out.text[8] == 'x' ? 't' : 'T';
+    return out;
+}
+
+/* The last answer is kept, because the files of a folder mostly have one owner. */
+struct known_name {
+    char *name;
+    id_t id;
+};
+
+static const char *remember(struct known_name *known, id_t id, const char *name)
+{
+    free(known->name);
+    *known = (struct known_name){name ? xstrdup(name) : xformat("%u", id), id};
+    return known->name;
+}
+
+static const char *owner_of(const struct item *item)
+{
+    static struct known_name last;
+    if (last.name && last.id == item->info.st_uid)
+        return last.name;
+    const struct passwd *user = getpwuid(item->info.st_uid);
+    return remember(&last, item->info.st_uid, user ? user->pw_name : NULL);
+}
+
+static const char *group_of(const struct item *item)
+{
+    static struct known_name last;
+    if (last.name && last.id == item->info.st_gid)
+        return last.name;
+    const struct group *group = getgrgid(item->info.st_gid);
+    return remember(&last, item->info.st_gid, group ? group->gr_name : NULL);
+}
+
+struct widths {
+    int owner, group, size;
+};
+
+static void widen(struct widths *widths, const struct item *item)
+{
+    widths->owner = MAX(widths->owner, (int)strlen(owner_of(item)));
+    widths->group = MAX(widths->group, (int)strlen(group_of(item)));
+    widths->size = MAX(widths->size, snprintf(NULL, 0, "%" PRId64, size_of(item)));
+}
+
+static int print_entry(struct shell *shell, const struct item *item)
+{
+    struct widths *widths = shell->state;
+    bool is_folder = item_is_folder(item);
+    widen(widths, item);
+    if (!shell_has(shell, "C"))
+        printf("%c%s %3s %-*s %-*s %*s %s ", is_folder ? 'd' : '-', permissions(item).text,
+               is_folder ? "-" : "1", widths->owner, owner_of(item), widths->group, group_of(item),
+               widths->size, number_text(shell, size_of(item)).text,
+               time_text(item->info.st_mtime, false).text);
+    return print_path(item);
+}
+
+static int compare_entries(const void *a, const void *b, void *shell)
+{
+    const struct item *left = a, *right = b;
+    int64_t lead = shell_has(shell, "t") ? millis(right->info.st_mtim) - millis(left->info.st_mtim)
+                   : shell_has(shell, "S") ? size_of(right) - size_of(left)
+                                           : 0;
+    int order = lead != 0 ? (lead > 0 ? 1 : -1) : strcmp(left->location, right->location);
+    return shell_has(shell, "r") ? -order : order;
+}
+
+static int list(struct shell *shell, const struct item *item)
+{
+    if (!item_is_folder(item) || shell_has(shell, "d"))
+        return print_entry(shell, item);
+    AUTO_ITEMS children = {0};
+    if (item_list(shell, item, &children) < 0 || children.count == 0)
+        return 0;
+    qsort_r(children.items, children.count, sizeof *children.items, compare_entries, shell);
+    if (!shell_has(shell, "R") && !shell_has(shell, "C"))
+        printf("Found %zu items\n", children.count);
+    for (size_t i = 0; i < children.count; i++)
+        widen(shell->state, &children.items[i]);
+    for (const struct item *child = children.items; child < children.items + children.count;
+         child++) {
+        print_entry(shell, child);
+        if (shell_has(shell, "R") && item_is_folder(child))
+            list(shell, child);
+    }
+    return 0;
+}
+
+void fs_ls(struct shell *shell)
+{
+    struct widths widths = {.size = 10};
+    shell->state = &widths;
+    shell_visit_matches(shell, list);
+    shell->state = NULL;
+}
+
+struct usage {
+    int64_t folders, files, bytes;
+};
+
+static int add_usage(struct shell *shell, const struct item *item)
+{
+    struct usage *usage = shell->state;
+    usage->bytes += size_of(item);
+    usage->files += !item_is_folder(item);
+    usage->folders += item_is_folder(item);
+    return item_is_folder(item) ? shell_visit_children(shell, item, add_usage) : 0;
+}
+
+static struct usage usage_of(struct shell *shell, const struct item *item)
+{
+    struct usage usage = {0};
+    shell->state = &usage;
+    add_usage(shell, item);
+    shell->state = NULL;
+    return usage;
+}
+
+static void print_sizes(struct shell *shell, const struct item *items, size_t count)
+{
+    AUTO_FREE struct short_text *sizes = xcalloc(count + 1, sizeof *sizes);
+    int width = 0;
+    for (size_t i = 0; i < count; i++) {
+        sizes[i] = number_text(shell, usage_of(shell, &items[i]).bytes);
+        width = MAX(width, (int)strlen(sizes[i].text));
+    }
+    for (size_t i = 0; i < count; i++) {
+        printf("%-*s  %-*s  ", width, sizes[i].text, width, sizes[i].text);
+        print_path(&items[i]);
+    }
+}
+
+static int show_sizes(struct shell *shell, const struct item *item)
+{
+    AUTO_ITEMS children = {0};
+    if (shell_has(shell, "s") || !item_is_folder(item))
+        print_sizes(shell, item, 1);
+    else if (item_list(shell, item, &children) == 0)
+        print_sizes(shell, children.items, children.count);
+    return 0;
+}
+
+void fs_du(struct shell *shell)
+{
+    shell_visit_matches(shell, show_sizes);
+}
+
+static int show_counts(struct shell *shell, const struct item *item)
+{
+    struct usage usage = usage_of(shell, item);
+    printf("%12s %12s %18s ", number_text(shell, usage.folders).text,
+           number_text(shell, usage.files).text, number_text(shell, usage.bytes).text);
+    return print_path(item);
+}
+
+void fs_count(struct shell *shell)
+{
+    shell_visit_matches(shell, show_counts);
+}
+
+static void print_field(const struct shell *shell, const struct item *item, char letter)
+{
+    switch (letter) {
+    case 'a':
+        printf("%o", item->info.st_mode & (ACCESSPERMS | S_ISVTX));
+        break;
+    case 'A':
+        fputs(permissions(item).text, stdout);
+        break;
+    case 'b':
+        printf("%" PRId64, size_of(item));
+        break;
+    case 'F':
+        fputs(item_is_folder(item) ? "directory" : "regular file", stdout);
+        break;
+    case 'g':
+    case 'u':
+        fputs(letter == 'g' ? group_of(item) : owner_of(item), stdout);
+        break;
+    case 'n':
+        print_name(basename(item->location));
+        break;
+    case 'o':
+        printf("%" PRId64, item_is_folder(item) ? 0 : conf_int(shell->conf, CONF_BLOCK_SIZE));
+        break;
+    case 'r':
+        printf("%d", !item_is_folder(item));
+        break;
+    case 'x':
+    case 'y':
+        fputs(time_text(letter == 'x' ? item->info.st_atime : item->info.st_mtime, true).text,
+              stdout);
+        break;
+    case 'X':
+    case 'Y':
+        printf("%" PRId64, millis(letter == 'X' ? item->info.st_atim : item->info.st_mtim));
+        break;
+    default:
+        putchar(letter);
+    }
+}
+
+static int show_fields(struct shell *shell, const struct item *item)
+{
+    for (const char *next = shell->state; *next; next++) {
+        if (*next == '%' && next[1])
+            print_field(shell, item, *++next);
+        else
+            putchar(*next);
+    }
+    putchar('\n');
+    return 0;
+}
+
+void fs_stat(struct shell *shell)
+{
+    bool has_format = shell->args->count > 1 && strchr(shell->args->items[0], '%');
+    shell->state = has_format ? args_shift(shell->args) : "%y";
+    shell_visit_matches(shell, show_fields);
+}
+
+static bool passes(const struct shell *shell, const struct item *item)
+{
+    return !(shell_has(shell, "d") && !item_is_folder(item)) &&
+           !(shell_has(shell, "f") && item_is_folder(item)) &&
+           !(shell_has(shell, "s") && size_of(item) == 0) &&
+           !(shell_has(shell, "z") && size_of(item) > 0) &&
+           !(shell_has(shell, "r") && access(item->location, R_OK) < 0) &&
+           !(shell_has(shell, "w") && access(item->location, W_OK) < 0);
+}
+
+void fs_test(struct shell *shell)
+{
+    AUTO_ITEMS matches = {0};
+    items_match(shell, shell->args->items[0], URI_DEFAULT_FS, &matches);
+    shell->status |= matches.count == 0;
+    for (size_t i = 0; i < matches.count; i++)
+        shell->status |= !passes(shell, &matches.items[i]);
+}

@@ -1,0 +1,79 @@
+/* shell.h: what the commands of `mr fs` share. As in Hadoop, a path that fails is reported, the
+ * other paths are still served, and the exit status is 1. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "client/options.h"
+#include "storage/uri.h"
+
+/* One run of one command. */
+struct shell {
+    const struct conf *conf;
+    const char *name;
+    struct strings flags; /* without their dashes */
+    struct args *args;    /* what follows them */
+    int status;
+    void *state; /* the command's own */
+};
+
+bool shell_has(const struct shell *shell, const char *flag);
+
+/* Reports ``COMMAND: `PATH': REASON``, and makes the exit status 1. Each returns -1. */
+int shell_fail(struct shell *shell, const char *path, const char *reason);
+int shell_fail_errno(struct shell *shell, const char *path);
+/* For an error that names its own path. */
+int shell_fail_with(struct shell *shell, const struct error *err);
+
+/* A path that may or may not exist. Owns its strings. */
+struct item {
+    char *shown; /* as the user would write it */
+    char *location;
+    bool is_hdfs;
+    int missing; /* 0, or the errno that says why it cannot be found */
+    bool is_link;
+    struct stat info;          /* of what a link leads to, if that exists */
+    const struct item *parent; /* during a walk */
+};
+
+/* Zeroed means empty. */
+struct items {
+    struct item *items;
+    size_t count;
+};
+
+#define AUTO_ITEM __attribute__((cleanup(item_clear))) struct item
+#define AUTO_ITEMS __attribute__((cleanup(items_clear))) struct items
+void item_clear(struct item *item);
+void items_clear(struct items *items);
+
+static inline bool item_is_folder(const struct item *item)
+{
+    return !item->missing && S_ISDIR(item->info.st_mode);
+}
+
+bool item_is(const struct item *item, const struct stat *other);
+/* Whether it is the folder `outer`, or lies anywhere beneath it. It need not exist. */
+bool item_is_within(const char *location, const struct item *outer);
+struct item item_child(const struct item *folder, const char *name);
+
+/* These report their own failures. */
+
+/* The path as it is, with no globbing. */
+int item_find(struct shell *shell, const char *path, enum uri_default fallback, struct item *item);
+/* Appends a folder's entries, in byte order. Fails where links have led a walk in a circle. */
+int item_list(struct shell *shell, const struct item *folder, struct items *children);
+/* Appends what a path or glob matches, which may be nothing. A name that exists is no glob. */
+int items_match(struct shell *shell, const char *pattern, enum uri_default fallback,
+                struct items *matches);
+/* The same for `count` patterns, each of which must match. */
+void items_gather(struct shell *shell, char *const *patterns, size_t count,
+                  enum uri_default fallback, struct items *matches);
+
+typedef int visit_fn(struct shell *shell, const struct item *item);
+
+/* Visits what each argument matches; with no argument, the current folder. */
+void shell_visit_matches(struct shell *shell, visit_fn *visit);
+/* Visits each argument as it is. */
+void shell_visit_names(struct shell *shell, visit_fn *visit);
+int shell_visit_children(struct shell *shell, const struct item *folder, visit_fn *visit);

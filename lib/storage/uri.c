@@ -1,0 +1,137 @@
+#include "storage/uri.h"
+
+#include <ctype.h>
+#include <pwd.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "conf/site.h"
+#include "storage/pattern.h"
+#include "storage/storage.h"
+
+static bool has_scheme(const char *path, const char *scheme)
+{
+    return strncasecmp(path, scheme, strlen(scheme)) == 0 && path[strlen(scheme)] == '/';
+}
+
+size_t uri_prefix_length(const char *path)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)path[length]) || path[length] == '+' || path[length] == '-')
+        length++;
+    if (length > 0 && text_starts_with(path + length, "://"))
+        return length + strlen("://") + strcspn(path + length + strlen("://"), "/");
+    return has_scheme(path, "file:") || has_scheme(path, "hdfs:") ? length + 1 : 0;
+}
+
+/* The path itself if it has a scheme. */
+static const char *file_system_of(const struct conf *conf, const char *path,
+                                  enum uri_default fallback)
+{
+    if (uri_prefix_length(path) > 0)
+        return path;
+    return fallback == URI_LOCAL ? "file:///" : conf_text(conf, CONF_DEFAULT_FS);
+}
+
+bool uri_is_hdfs(const struct conf *conf, const char *path, enum uri_default fallback)
+{
+    return has_scheme(file_system_of(conf, path, fallback), "hdfs:");
+}
+
+static char *hdfs_home(void)
+{
+    const struct passwd *user = getpwuid(geteuid());
+    return user ? path_join("/user", user->pw_name) : xformat("/user/%u", geteuid());
+}
+
+static char *make_hdfs_folder(const struct conf *conf, const char *home, struct error *err)
+{
+    if (conf_is_set(conf, CONF_RM_ADDRESS) && !conf_is_set(conf, CONF_HDFS_FOLDER)) {
+        error_format(err, ERR_INVALID,
+                     "this cluster has no HDFS; set %s to a folder that all its nodes share",
+                     conf_name(CONF_HDFS_FOLDER));
+        return NULL;
+    }
+    AUTO_FREE char *root = conf_path(conf, CONF_HDFS_FOLDER, "hdfs");
+    if (storage_exists(root))
+        return TAKE(root);
+    AUTO_FREE char *parent = path_parent(root), *own = xformat("%s%s", root, home);
+    return folder_make(parent, 0700, err) < 0 || folder_make(own, 0777, err) < 0 ? NULL
+                                                                                 : TAKE(root);
+}
+
+/* HDFS has no links, so ".." just cancels the name before it. */
+static char *normalize(const char *path)
+{
+    AUTO_STRINGS struct strings names = {0};
+    strings_add_split(&names, path, '/');
+    char *normal = xcalloc(1, strlen(path) + 1), *end = normal;
+    for (size_t i = 0; i < names.count; i++) {
+        if (strcmp(names.items[i], "..") == 0)
+            *(end = end > normal ? strrchr(normal, '/') : end) = '\0';
+        else if (strcmp(names.items[i], ".") != 0)
+            end = stpcpy(stpcpy(end, "/"), names.items[i]);
+    }
+    return normal;
+}
+
+static char *resolve_hdfs(const struct conf *conf, const char *path, struct error *err)
+{
+    AUTO_FREE char *home = hdfs_home(), *root = make_hdfs_folder(conf, home, err);
+    if (!root) {
+        error_prefix(err, "%s", path);
+        return NULL;
+    }
+    path += uri_prefix_length(path);
+    AUTO_FREE char *whole = *path == '/' ? xstrdup(path) : path_join(home, path);
+    AUTO_FREE char *normal = normalize(whole);
+    return xformat("file://%s%s", root, normal);
+}
+
+char *uri_resolve(const struct conf *conf, const char *path, enum uri_default fallback,
+                  struct error *err)
+{
+    const char *system = file_system_of(conf, path, fallback);
+    bool is_hdfs = has_scheme(system, "hdfs:");
+    if (!*path || has_scheme(system, "file:") || (system == path && !is_hdfs))
+        return xstrdup(path);
+    if (is_hdfs && uri_prefix_length(system) <= strlen("hdfs://"))
+        return resolve_hdfs(conf, path, err);
+
+    if (system == path)
+        error_format(err, ERR_INVALID,
+                     "%s names a host, and Bobbin cannot reach an HDFS server; copy the data to a "
+                     "file system that the nodes share, or write hdfs:///PATH for the folder that "
+                     "stands in for HDFS",
+                     path);
+    else
+        error_format(err, ERR_INVALID,
+                     "%s: %s is %s, which Bobbin cannot reach; set it to file:/// or hdfs:///",
+                     path, conf_name(CONF_DEFAULT_FS), system);
+    return NULL;
+}
+
+char *uri_locate(const struct conf *conf, const char *path, enum uri_default fallback,
+                 struct error *err)
+{
+    AUTO_FREE char *resolved = uri_resolve(conf, path, fallback, err), *here = path_absolute("");
+    return resolved ? storage_locate(here, resolved, err) : NULL;
+}
+
+char *uri_resolve_list(const struct conf *conf, const char *paths, struct error *err)
+{
+    AUTO_FREE char *whole = uri_locate(conf, paths, URI_DEFAULT_FS, err);
+    if (whole && storage_exists(whole))
+        return uri_resolve(conf, paths, URI_DEFAULT_FS, err);
+
+    AUTO_STRINGS struct strings pieces = {0}, resolved = {0};
+    pattern_split_list(paths, &pieces);
+    for (size_t i = 0; i < pieces.count; i++) {
+        char *piece = uri_resolve(conf, pieces.items[i], URI_DEFAULT_FS, err);
+        if (!piece)
+            return NULL;
+        strings_add_owned(&resolved, piece);
+    }
+    return strings_join(&resolved, ",");
+}

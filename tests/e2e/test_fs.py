@@ -1,0 +1,134 @@
+"""`mr fs`, and the file systems that paths name."""
+
+import gzip
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import parts, wait_until
+
+ON_HDFS = "-Dfs.defaultFS=hdfs:///"
+
+
+@pytest.fixture
+def fs(mr):
+    """Runs `mr fs` beside a small tree, d."""
+    Path("d/sub").mkdir(parents=True)
+    Path("d/a b.txt").write_text("one\n" * 450)
+    Path("d/_SUCCESS").touch()
+    Path("d/sub/c").write_text("two")
+    return lambda *arguments, **options: mr("fs", *arguments, **options)
+
+
+def test_ls_has_hadoops_layout(fs):
+    os.chmod("d/a b.txt", 0o640)
+    os.utime("d/a b.txt", (0, 86400))
+    lines = fs("-ls", "d/", env={"TZ": "UTC"}).stdout.splitlines()
+    assert lines[0] == "Found 3 items"
+    assert re.fullmatch(r"-rw-r-----   1 \S+ \S+       1800 1970-01-02 00:00 d/a b.txt", lines[2])
+    assert re.fullmatch(r"d\S{9}   - \S+ \S+          0 \S+ \S+ d/sub", lines[3])
+    assert fs("-ls", "-R", "-C", "d").stdout == "d/_SUCCESS\nd/a b.txt\nd/sub\nd/sub/c\n"
+    assert fs("-ls", "-C", "-S", "d").stdout.startswith("d/a b.txt\n")
+    assert fs("-ls", "-C", "-t", "-r", "d").stdout.startswith("d/a b.txt\n")
+    assert fs("-ls", "-C", "-d", "d/{s*,_*}", "*/sub/?").stdout == "d/sub\nd/_SUCCESS\nd/sub/c\n"
+    assert " 1.8 K " in fs("-ls", "-h", "d").stdout
+
+
+def test_sizes_and_tests(fs):
+    assert fs("-du", "d").stdout.splitlines() == [
+        "0     0     d/_SUCCESS", "1800  1800  d/a b.txt", "3     3     d/sub"]
+    assert fs("-du", "-s", "-h", "d").stdout == "1.8 K  1.8 K  d\n"
+    assert fs("-count", "d").stdout == f"{2:12} {3:12} {1803:18} d\n"
+    assert fs("-stat", "%n %b %F %r", "d/sub/c").stdout == "c 3 regular file 1\n"
+    for flag, path, status in [("-e", "d", 0), ("-e", "x", 1), ("-d", "d/sub/c", 1),
+                               ("-f", "d/sub/c", 0), ("-s", "d/_SUCCESS", 1), ("-z", "d/_SUCCESS", 0)]:
+        assert fs("-test", flag, path, status=status).stderr == ""
+
+
+@pytest.mark.parametrize("command, message", [
+    ("-ls no*", "ls: `no*': No such file or directory"),
+    ("-cat d", "cat: `d': Is a directory"),
+    ("-rm d", "rm: `d': Is a directory"),
+    ("-rmdir d", "rmdir: `d': Directory is not empty"),
+    ("-mkdir d", "mkdir: `d': File exists"),
+    ("-mkdir x/y", "mkdir: `x/y': No such file or directory"),
+    ("-touchz d/sub/c", "touchz: `d/sub/c': Not a zero-length file"),
+    ("-put d/_SUCCESS d/sub/c", "put: `d/sub/c': File exists"),
+    ("-put d/sub/c x/y", "put: `x/y': No such file or directory"),
+    ("-mv d/_SUCCESS d/sub/c", "mv: `d/sub/c': File exists"),
+    ("-mv d hdfs:///d", "mv: `d': Does not match target filesystem"),
+    ("-cp d d/sub", "cp: `d/sub/d': Is a subdirectory of the source"),
+    ("-cp -f d/sub/c d/sub", "cp: `d/sub/c': Is both the source and the target"),
+    ("-appendToFile d/sub/c d/sub/c", "appendToFile: `d/sub/c': Is both the source and the target"),
+])
+def test_a_failed_path_is_named_and_nothing_is_lost(fs, command, message):
+    assert fs(*command.split(), status=1).stderr == message + "\n"
+    assert Path("d/sub/c").read_text() == "two" and os.listdir("d/sub") == ["c"]
+
+
+@pytest.mark.parametrize("command", ["-lss", "-ls -x", "-cat", "-mv a", "-test d", "-head a b"])
+def test_a_bad_command_line_exits_255(fs, command):
+    assert fs(*command.split(), status=255).stderr
+
+
+def test_copies_to_hdfs_and_back(fs, mr):
+    fs("-mkdir", "-p", "hdfs:///in/deep")
+    fs("-put", "d", "hdfs:///in")
+    fs("-put", "-", "hdfs:///in/typed", stdin=None, input="typed\n")
+    fs(ON_HDFS, "-appendToFile", "d/sub/c", "/in/typed")
+    fs(ON_HDFS, "-mv", "/in/typed", "/in/deep")
+    assert (mr.home / "hdfs/in/deep/typed").read_text() == "typed\ntwo"
+    assert fs("-ls", "-C", "hdfs:///in/../../..").stdout.endswith("/in\nhdfs:///in/../../../user\n")
+    fs("-fs", "hdfs:///", "-get", "/in/d", "back")
+    assert subprocess.run(["diff", "-r", "d", "back"]).returncode == 0
+    fs("-getmerge", "-nl", "hdfs:///in/deep", "d/sub/c", "merged")
+    assert Path("merged").read_text() == "typed\ntwo\ntwo\n"
+    removal = fs("-rm", "-R", "-f", "-skipTrash", "hdfs:///in", "hdfs:///no")
+    assert removal.stdout == "Deleted hdfs:///in\n"
+
+
+def test_printing(fs, mr):
+    Path("z.gz").write_bytes(gzip.compress(b"packed\n"))
+    assert fs("-text", "z.gz", "d/sub/c").stdout == "packed\ntwo"
+    result = fs("-cat", "missing", "d/sub/*", status=1)
+    assert result.stdout == "two" and "`missing'" in result.stderr
+    assert fs("-head", "d/a b.txt").stdout == fs("-tail", "d/a b.txt").stdout == "one\n" * 256
+    with open("followed", "w") as followed:
+        mr.spawn("fs", "-tail", "-f", "d/sub/c", stdout=followed)
+    wait_until(lambda: Path("followed").read_text() == "two")
+    fs("-appendToFile", "-", "d/sub/c", stdin=None, input=" more")
+    wait_until(lambda: Path("followed").read_text() == "two more")
+
+
+def test_rm_keeps_the_home_folder_and_follows_no_link(fs):
+    home = {"HOME": str(Path("d/sub").resolve())}
+    for path in "d/sub", "d/sub/", "d", "d/sub/..", "hdfs:///":
+        assert "Refusing" in fs("-rm", "-r", path, env=home, status=1).stderr
+    os.symlink("d", "link")
+    fs("-rm", "-r", "link/", env=home)
+    assert Path("d/sub/c").exists() and not os.path.lexists("link")
+
+
+def test_a_circle_of_links_ends(fs):
+    os.symlink("..", "d/sub/up")
+    for command in ["-ls", "-R", "d"], ["-du", "d"], ["-cp", "d", "copy"]:
+        assert "d/sub/up" in fs(*command, status=1).stderr
+
+
+def test_jobs_read_and_write_hdfs(fs, mr):
+    fs(ON_HDFS, "-put", "d/a b.txt", "d/sub/c", ".")
+    mr("jar", "examples", "salted", ON_HDFS, "a*,c", "/out")
+    assert parts(mr.home / "hdfs/out") == [b"one\t450\ntwo\t1\n"]
+    mr("jar", "examples", "wordcount", "hdfs:///out", f"file://{mr.folder}/out")
+    assert b"450\t1\n" in parts("out")[0]
+    assert mr("run", "-files", "hdfs:///out/part-r-00000#seen", "--", "true").returncode == 0
+
+
+def test_an_hdfs_server_is_refused(fs, mr):
+    assert "names a host" in fs("-ls", "hdfs://localhost:9000/x", status=1).stderr
+    result = mr("jar", "examples", "wordcount", "-Dfs.defaultFS=hdfs://localhost:9000", "d", "o",
+                status=2)
+    assert "fs.defaultFS is hdfs://localhost:9000" in result.stderr
