@@ -178,7 +178,7 @@ def test_a_long_line_is_whole_or_named(mr):
 
     os.truncate("in", 2)
     os.truncate("in", 200_000_000)
-    message = mr("jar", "examples", "sort", *defines(settings), "in", "new", status=None).stderr
+    message = mr("jar", "examples", "sort", *defines(settings), "in", "new", status=1).stderr
     assert "in: the record at byte 2 is longer than the limit of 64" in message
     assert "mapreduce.map.memory.mb" in message
     assert not Path("new").exists()
