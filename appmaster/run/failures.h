@@ -12,7 +12,7 @@ struct failures {
     int exit_status; /* of the lowest index, as `mr` should exit */
 };
 
-void failures_add(struct failures *failures, int64_t index, int exit_status, const char *cause,
+void failures_add(struct failures *failures, int64_t index, int exit_status, const char *text,
                   const char *node);
 void failures_clear(struct failures *failures);
 

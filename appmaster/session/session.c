@@ -129,7 +129,8 @@ static void launch_answered(const struct http_answer *answer, void *arg)
 
 static void mark_step(struct session *session, struct step *step, char *text)
 {
-    *step = (struct step){clock_steady_ms(), text};
+    step->at_ms = clock_steady_ms();
+    step->text = text;
     session_changed(session);
 }
 
