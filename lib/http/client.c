@@ -28,11 +28,12 @@ struct lane {
     void *arg;
     enum evhttp_cmd_type method;
     char *path;
+    char *authorization;
     char *body;
     size_t body_size;
     struct evhttp_request *reply; /* NULL if none came */
 
-    struct lane *next;
+    struct lane *next, *next_idle;
 };
 
 struct http_peer {
@@ -40,8 +41,8 @@ struct http_peer {
     char *url;
     char *host;
     uint16_t port;
-    char *authorization;
-    struct lane *lanes;
+    char *token;
+    struct lane *lanes, *idle_lanes;
 };
 
 DEFINE_AUTO(evhttp_uri, evhttp_uri_free)
@@ -62,7 +63,7 @@ struct http_peer *http_peer_new(struct event_base *loop, const char *url, const 
         .url = xstrdup(url),
         .host = xstrdup(host),
         .port = (uint16_t)evhttp_uri_get_port(uri),
-        .authorization = xformat("Bearer %s", token),
+        .token = xstrdup(token),
     };
     return peer;
 }
@@ -70,8 +71,8 @@ struct http_peer *http_peer_new(struct event_base *loop, const char *url, const 
 static void end_call(struct lane *lane)
 {
     free(TAKE(lane->path));
+    free(TAKE(lane->authorization));
     free(TAKE(lane->body));
-    lane->done = NULL;
 }
 
 void http_peer_free(struct http_peer *peer)
@@ -88,7 +89,7 @@ void http_peer_free(struct http_peer *peer)
     }
     free(peer->url);
     free(peer->host);
-    free(peer->authorization);
+    free(peer->token);
     free(peer);
 }
 
@@ -115,7 +116,7 @@ static void transmit(struct lane *lane)
         out_of_memory();
     struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
     evhttp_add_header(headers, "Host", lane->peer->host);
-    evhttp_add_header(headers, "Authorization", lane->peer->authorization);
+    evhttp_add_header(headers, "Authorization", lane->authorization);
     if (lane->body_size)
         evbuffer_add(evhttp_request_get_output_buffer(request), lane->body, lane->body_size);
 
@@ -163,19 +164,20 @@ static void deliver(void *arg)
         read_reply(reply, &answer, &err);
     else
         error_format(&err, ERR_UNAVAILABLE, "no answer from %s", lane->peer->url);
-    http_answer_fn *done = lane->done;
     end_call(lane);
-    done(&answer, lane->arg);
+    LL_PREPEND2(lane->peer->idle_lanes, lane, next_idle);
+    lane->done(&answer, lane->arg);
     json_decref(answer.json);
 }
 
 static struct lane *idle_lane(struct http_peer *peer)
 {
-    for (struct lane *lane = peer->lanes; lane; lane = lane->next) {
-        if (!lane->done)
-            return lane;
+    struct lane *lane = peer->idle_lanes;
+    if (lane) {
+        peer->idle_lanes = lane->next_idle;
+        return lane;
     }
-    struct lane *lane = xcalloc(1, sizeof *lane);
+    lane = xcalloc(1, sizeof *lane);
     lane->peer = peer;
     lane->deliver = timer_new(peer->loop, deliver, lane);
     lane->connection = evhttp_connection_base_new(peer->loop, NULL, peer->host, peer->port);
@@ -183,7 +185,7 @@ static struct lane *idle_lane(struct http_peer *peer)
         out_of_memory();
     evhttp_connection_set_timeout(lane->connection, TIMEOUT_SECONDS);
     evhttp_connection_set_max_body_size(lane->connection, MAX_REPLY_BYTES);
-    LL_APPEND(peer->lanes, lane);
+    LL_PREPEND(peer->lanes, lane);
     return lane;
 }
 
@@ -195,6 +197,7 @@ void http_send(struct http_peer *peer, const struct http_call *call, http_answer
     lane->arg = arg;
     lane->method = call->method;
     lane->path = xstrdup(call->path);
+    lane->authorization = xformat("Bearer %s", call->token ? call->token : peer->token);
     lane->body_size = call->size;
     if (call->body) {
         lane->body = json_compact(call->body);

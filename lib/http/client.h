@@ -20,6 +20,7 @@ struct http_call {
     const json_t *body; /* or else these bytes */
     const void *bytes;
     size_t size;
+    const char *token; /* optional: in place of the peer's */
 };
 
 struct http_answer {

@@ -1,0 +1,43 @@
+/* actor.h: a simulated node's or AppMaster's end of its channel. Unlike protocol/channel.h, it
+ * gathers messages into batches of a set size, and all actors draw on one pool of connections,
+ * so that 10,000 nodes need little more than 10,000 descriptors. */
+#pragma once
+
+#include "http/client.h"
+#include "protocol/messages.h"
+
+/* What the actors of one kind share. */
+struct troupe {
+    struct event_base *loop;
+    struct http_peer *peer;
+    int64_t batch;                 /* this much news makes an exchange */
+    void (*speaking)(void *owner); /* before an exchange, to which it may add messages */
+    void (*answered)(void *arg);   /* after one */
+    void *arg;
+
+    int64_t exchanges, messages; /* so far; messages in both directions */
+    int64_t superseded;          /* exchanges that are due to return at once */
+};
+
+struct actor {
+    struct troupe *troupe;
+    char *token, *path;
+    struct message_stream stream;
+    int64_t news;      /* since its last exchange began */
+    bool is_listening; /* it keeps an exchange waiting; else it only shows life now and then */
+    int exchanges;     /* under way */
+    struct timer *heartbeat;
+};
+
+/* Takes `path`. The handlers' context is the owner. */
+void actor_open(struct actor *actor, struct troupe *troupe, const char *token, char *path,
+                const struct message_handlers *handlers);
+void actor_close(struct actor *actor);
+
+/* Starts an exchange if one is due. */
+void actor_act(struct actor *actor);
+/* Adds a message, as one piece of news, and acts. */
+void actor_say(struct actor *actor, const char *type, json_t *stolen_fields);
+
+/* The run has shown a fault: says so, and exits. */
+_Noreturn void load_fail(const char *format, ...) PRINTF_LIKE(1, 2);
