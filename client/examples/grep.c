@@ -53,10 +53,7 @@ static void search(mr_task *task, mr_value offset, mr_value line)
 
 static void count(mr_task *task, mr_value text, mr_values *counts)
 {
-    int64_t total = 0;
-    for (mr_value part; mr_next(counts, &part);)
-        total += mr_as_long(part);
-    mr_emit(task, mr_long(total), text);
+    mr_emit(task, mr_long(mr_total(counts)), text);
 }
 
 static void rank(mr_task *task, mr_value digits, mr_value text)

@@ -28,10 +28,7 @@ static void scatter(mr_task *task, mr_value offset, mr_value line)
 /* The count goes first: a file that began with a word could be taken for another kind of text. */
 static void count(mr_task *task, mr_value word, mr_values *ones)
 {
-    int64_t total = 0;
-    for (mr_value one; mr_next(ones, &one);)
-        total += mr_as_long(one);
-    mr_emit(task, mr_long(total), word);
+    mr_emit(task, mr_long(mr_total(ones)), word);
 }
 
 static void gather(mr_task *task, mr_value digits, mr_value word)

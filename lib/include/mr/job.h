@@ -96,14 +96,20 @@ MR_INLINE_ bool mr_next(mr_values *values, mr_value *value)
     return true;
 }
 
-/* A ready-made combiner and reducer, for values that are longs. */
-__attribute__((unused)) static inline void mr_sum(mr_task *task, mr_value key, mr_values *values)
+/* The sum of the values that are left, which are longs or ints. */
+MR_INLINE_ int64_t mr_total(mr_values *values)
 {
     int64_t total = 0;
     for (mr_value value; mr_next(values, &value);)
         if (__builtin_add_overflow(total, mr_as_long(value), &total))
             mr_fail("the sum is too large for a long");
-    mr_emit(task, key, mr_long(total));
+    return total;
+}
+
+/* A ready-made combiner and reducer, for values that are longs. */
+__attribute__((unused)) static inline void mr_sum(mr_task *task, mr_value key, mr_values *values)
+{
+    mr_emit(task, key, mr_long(mr_total(values)));
 }
 
 /* The whole key of the value that mr_next last gave, and as short-lived. It differs from the

@@ -54,9 +54,10 @@ struct mr_ahead_ {
 };
 
 /* Weak, so that a library of several source files has one of each. */
-__attribute__((weak, visibility("hidden"),
-               tls_model("initial-exec"))) _Thread_local struct mr_ahead_ mr_words_ahead_,
-    mr_fields_ahead_;
+#define MR_PER_THREAD_                                                                             \
+    __attribute__((weak, visibility("hidden"), tls_model("initial-exec"))) _Thread_local
+MR_PER_THREAD_ struct mr_ahead_ mr_words_ahead_;
+MR_PER_THREAD_ struct mr_ahead_ mr_fields_ahead_;
 
 /* The first byte of each word, and the one after it. */
 MR_INLINE_ uint64_t mr_word_edges_(const char *data)
@@ -95,17 +96,20 @@ MR_INLINE_ bool mr_next_word(mr_value *rest, mr_value *word)
     return true;
 }
 
+MR_INLINE_ uint64_t mr_separators_(const char *data, char byte)
+{
+    return mr_scan_for_(data, byte) | mr_scan_for_(data + 16, byte) << 16 |
+           mr_scan_for_(data + 32, byte) << 32 | mr_scan_for_(data + 48, byte) << 48;
+}
+
+/* At least the size of `rest` if it holds no separator. */
 MR_INLINE_ size_t mr_field_size_(mr_value rest, char separator)
 {
     struct mr_ahead_ *ahead = &mr_fields_ahead_;
     uint64_t found = ahead->found;
     if (rest.padded_ != MR_IN_FIELDS_ || rest.data != ahead->rest ||
         separator != ahead->separator || !found) {
-        found = rest.padded_ ? mr_scan_for_(rest.data, separator) |
-                                   mr_scan_for_(rest.data + 16, separator) << 16 |
-                                   mr_scan_for_(rest.data + 32, separator) << 32 |
-                                   mr_scan_for_(rest.data + 48, separator) << 48
-                             : 0;
+        found = rest.padded_ ? mr_separators_(rest.data, separator) : 0;
         *ahead = (struct mr_ahead_){.base = rest.data, .separator = separator};
     }
     if (MR_RARELY_(!found)) {

@@ -81,12 +81,17 @@ static _Unwind_Reason_Code on_frame(struct _Unwind_Context *frame, void *arg)
     return *printed < MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+static void on_fatal_signal(int number);
+
+static const struct sigaction on_fatal = {.sa_handler = on_fatal_signal,
+                                          .sa_flags = SA_ONSTACK | SA_NODEFER};
+
 static void on_fatal_signal(int number)
 {
     /* If the report itself crashes or hangs, the first signal still ends the process. */
     if (!caught) {
         caught = number;
-        signal(SIGALRM, on_fatal_signal);
+        sigaction(SIGALRM, &on_fatal, NULL);
         alarm(PATIENCE_SECONDS);
         say("Crashed with %s. Backtrace:\n", text_signal(number).text);
         _Unwind_Backtrace(on_frame, &(int){0});
@@ -101,7 +106,6 @@ void crash_report_enable(void)
     stack_t present;
     if (sigaltstack(NULL, &present) == 0 && present.ss_flags & SS_DISABLE)
         sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
-    struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK | SA_NODEFER};
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
-        sigaction(fatal_signals[i], &action, NULL);
+        sigaction(fatal_signals[i], &on_fatal, NULL);
 }

@@ -85,8 +85,10 @@ static mr_value keep(mr_copy *copy, mr_value value)
 {
     size_t size = memory_needed(value);
     bool reusable = copy->memory_ && size <= copy->capacity_ && value.type != MR_FIELDS;
-    AUTO_FREE char *old = reusable ? NULL : replace_memory(copy, size);
-    return copy->value = copy_into(copy->memory_, value);
+    char *old = reusable ? NULL : replace_memory(copy, size);
+    copy->value = copy_into(copy->memory_, value);
+    free(old);
+    return copy->value;
 }
 
 static mr_value append(mr_copy *copy, mr_value more)

@@ -1,5 +1,5 @@
 bobbin_library(sort
-  SOURCES checksum.c checksum_avx2.c map_file.c merge.c ring.c run.c sort.c tree.c
+  SOURCES checksum.c checksum_avx2.c map_file.c merge.c radix.c ring.c run.c sort.c tree.c
   USES base formats record Threads::Threads)
 target_include_directories(sort PRIVATE ${xxhash_INCLUDE_DIRS})
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)

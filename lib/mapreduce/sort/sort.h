@@ -2,6 +2,7 @@
  * that tell the records apart, whatever they are. */
 #pragma once
 
+#include "mapreduce/sort/radix.h"
 #include "mapreduce/sort/record.h"
 
 /* A record as it lies in padded memory. */
@@ -23,11 +24,6 @@ static inline size_t stored_record_size(size_t key_size, size_t value_size)
     return round_up(sizeof(struct stored_record) + key_size + value_size,
                     _Alignof(struct stored_record));
 }
-
-struct sort_item {
-    uint64_t prefix;
-    const struct stored_record *record;
-};
 
 /* Sorts the items as far as their prefixes can, or wholly if the job has its own order. Each
  * prefix must be of what follows the shared bytes of its key. `scratch` has room for as many. */

@@ -1,67 +1,18 @@
 #include "mapreduce/sort/tree.h"
 
+#include "mapreduce/sort/contender.h"
+
 enum {
     LONGEST_LINE_UP = 16,
     CONTENDERS = 4096, /* about, and one more for each run */
-    WIDE_PREFIX_BYTES = 15,
 };
-
-/* Three words that compare as one number. */
-struct rank {
-    uint64_t high, middle, low;
-};
-
-/* A record, summed up so that most matches are decided without a branch. */
-struct contender {
-    struct rank rank;  /* prefixes of what is not shared of its key, and of its value */
-    uint64_t tie_mark; /* equal in any two whose ranks leave their order open */
-    struct record record;
-    uint32_t leaf;
-    bool is_last; /* of its line-up */
-};
-
-static inline uint64_t choose(uint64_t mask, uint64_t if_set, uint64_t if_clear)
-{
-    return if_clear ^ ((if_set ^ if_clear) & mask);
-}
-
-/* As prefix_at, with 15 bytes in two words. */
-static inline void wide_prefix_at(struct slice text, size_t depth, uint64_t *high, uint64_t *low)
-{
-    size_t left = MIN(text.size - depth, WIDE_PREFIX_BYTES + 1);
-    struct mr_short_key_ bytes = mr_short_key_(text.data + depth, left);
-    *high = be64toh(bytes.words[0]);
-    *low = (be64toh(bytes.words[1]) & ~UINT64_C(0xff)) | left;
-}
-
-static inline void sum_up(struct contender *contender, struct record record,
-                          struct likeness likeness, uint64_t leaf)
-{
-    struct slice key = record_key(record), value = record_value(record);
-    struct rank rank;
-    bool goes_on;
-    if (!is_longer(likeness.longest_key, likeness.key_prefix + PREFIX_BYTES)) {
-        rank.high = prefix_at(key, likeness.key_prefix);
-        wide_prefix_at(value, likeness.value_prefix, &rank.middle, &rank.low);
-        goes_on = value.size - likeness.value_prefix > WIDE_PREFIX_BYTES;
-    } else {
-        wide_prefix_at(key, likeness.key_prefix, &rank.high, &rank.middle);
-        bool key_goes_on = key.size - likeness.key_prefix > WIDE_PREFIX_BYTES;
-        rank.low = prefix_at(value, likeness.value_prefix) & ((uint64_t)key_goes_on - 1);
-        goes_on = key_goes_on | prefix_has_more(rank.low);
-    }
-    contender->rank = rank;
-    contender->tie_mark =
-        choose(-(uint64_t)goes_on, rank.high + 9 * (rank.middle + 9 * rank.low), leaf);
-}
 
 /* Sums up the next few records of the run's block, and returns the first. With none left, that is
  * a stand-in that loses every match. */
 static struct contender *line_up(const struct tree *tree, uint32_t leaf)
 {
     struct run_reader *reader = &tree->readers[leaf - tree->count];
-    struct contender *first = &tree->contenders[(leaf - tree->count) * tree->line_up_length],
-                     *next = first;
+    struct contender *first = &tree->contenders[(leaf - tree->count) * tree->line_up_length];
     if (reader->next == reader->end) {
         *first = (struct contender){
             {UINT64_MAX, UINT64_MAX - 1, UINT64_MAX}, .tie_mark = leaf, .leaf = leaf};
@@ -70,6 +21,7 @@ static struct contender *line_up(const struct tree *tree, uint32_t leaf)
     const char *data = reader->next, *end = reader->end;
     struct likeness likeness = tree->likeness;
     bool own_order = tree->order.compare;
+    struct contender *next = first;
     for (; next < first + tree->line_up_length && data < end; next++) {
         __builtin_prefetch(data + 512);
         struct record record = run_take_record(&data);
@@ -84,14 +36,6 @@ static struct contender *line_up(const struct tree *tree, uint32_t leaf)
     next[-1].is_last = true;
     reader->next = data;
     return first;
-}
-
-/* All ones if `a` is the lower. No middle word is all ones, so the carry cannot overflow. */
-static inline uint64_t lower_mask(struct rank a, struct rank b)
-{
-    unsigned __int128 first = (unsigned __int128)a.high << 64 | a.middle;
-    unsigned __int128 second = (unsigned __int128)b.high << 64 | (b.middle + (a.low < b.low));
-    return -(uint64_t)(first < second);
 }
 
 __attribute__((noinline)) static bool wins(const struct tree *tree, const struct contender *a,
@@ -114,10 +58,7 @@ static ALWAYS_INLINE struct contender *replay(const struct tree *tree, size_t le
         uint64_t swap = UNLIKELY(other->tie_mark == winner->tie_mark)
                             ? -(uint64_t)wins(tree, other, winner)
                             : lower_mask(other->rank, best);
-        struct rank rank = other->rank;
-        best =
-            (struct rank){choose(swap, rank.high, best.high),
-                          choose(swap, rank.middle, best.middle), choose(swap, rank.low, best.low)};
+        best = choose_rank(swap, other->rank, best);
         uintptr_t exchange = ((uintptr_t)winner ^ (uintptr_t)other) & swap;
         nodes[i] = (struct contender *)((uintptr_t)other ^ exchange);
         winner = (struct contender *)((uintptr_t)winner ^ exchange);
@@ -206,13 +147,6 @@ void tree_close(struct tree *tree)
     free(tree->nodes);
     buffer_clear(&tree->unpacker.packed);
     *tree = (struct tree){0};
-}
-
-static inline bool is_duplicate(const struct contender *a, const struct contender *b)
-{
-    return !((a->rank.high ^ b->rank.high) | (a->rank.middle ^ b->rank.middle) |
-             (a->rank.low ^ b->rank.low)) &&
-           record_equal(a->record, b->record);
 }
 
 ssize_t tree_next(struct tree *tree, struct record *records, size_t max, struct error *err)
