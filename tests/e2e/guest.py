@@ -19,7 +19,7 @@ PYTEST_PACKAGES = ["pytest", "_pytest", "pluggy", "iniconfig", "packaging", "att
 # A guest that is given these is run by systemd.
 SYSTEMD_PATHS = [Path("/lib/systemd/systemd"), Path("/usr/bin/busctl"),
                  Path("/usr/bin/dbus-daemon")]
-USER = "tester"
+USER, UID = "tester", 1000
 DISK_BYTES = 4 << 30
 
 INIT = """#!/bin/busybox sh
@@ -70,7 +70,7 @@ SYSTEMD_FILES = {
     "etc/systemd/user/app.slice": unit(""),
     "etc/systemd/system/user.service": unit(
         f"Requires=dbus.service; After=dbus.service; [Service]; Type=notify; User={USER}; "
-        "Delegate=yes; RuntimeDirectory=user/1000; Environment=XDG_RUNTIME_DIR=/run/user/1000; "
+        f"Delegate=yes; RuntimeDirectory=user/{UID}; Environment=XDG_RUNTIME_DIR=/run/user/{UID}; "
         f"ExecStart={SYSTEMD_PATHS[0]} --user"),
     "etc/systemd/system/script.service": unit(
         "Wants=user.service; After=user.service; [Service]; StandardOutput=tty; "
@@ -117,8 +117,8 @@ def write_initramfs(image, root, paths, script):
         "init": INIT,
         "run-script": RUN_SCRIPT,
         "script": script,
-        "etc/passwd": f"root:x:0:0::/disk:/bin/sh\n{USER}:x:1000:1000::/disk:/bin/sh\n",
-        "etc/group": f"root:x:0:\n{USER}:x:1000:\n",
+        "etc/passwd": f"root:x:0:0::/disk:/bin/sh\n{USER}:x:{UID}:{UID}::/disk:/bin/sh\n",
+        "etc/group": f"root:x:0:\n{USER}:x:{UID}:\n",
         **SYSTEMD_FILES,
     }.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
