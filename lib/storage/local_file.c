@@ -9,7 +9,8 @@
 #include "storage/storage.h"
 
 enum {
-    EARLY_SYNC_BYTES = 8 << 20
+    EARLY_SYNC_BYTES = 8 << 20,
+    CACHED_BYTES = 32 << 20, /* so a modest file is still in memory for a job that follows */
 };
 
 struct storage_reader {
@@ -96,6 +97,8 @@ static void *sync_early(void *arg)
     struct storage_writer *writer = arg;
     if (fdatasync(writer->fd) < 0)
         writer->sync_errno = errno;
+    /* In a container's share of the page cache, these pages would push out input read ahead. */
+    (void)posix_fadvise(writer->fd, CACHED_BYTES, 0, POSIX_FADV_DONTNEED);
     return NULL;
 }
 

@@ -42,7 +42,7 @@ def key_shapes(setup):
 
 
 def cpu_seconds_per_gb(run, data):
-    return counter(run.messages, "CPU time spent (ms)") / 1000 / (data.size / GB)
+    return max(counter(run.messages, "CPU time spent (ms)"), 1) / 1000 / (data.size / GB)
 
 
 def large_sort(setup):
