@@ -2,9 +2,12 @@
 
 #include <stdio.h>
 
+#include "base/hash_table.h"
+
 enum {
     HEARTBEAT_MS = 10000,
     MAX_EXCHANGES = 2,
+    MAX_SPARE_CONNECTIONS = 500,
 };
 
 void load_fail(const char *format, ...)
@@ -30,6 +33,12 @@ static void on_answer(const struct http_answer *answer, void *arg)
     actor_act(actor);
     if (actor->exchanges == 0)
         timer_start(actor->heartbeat, HEARTBEAT_MS);
+    while (troupe->queued && troupe->superseded < MAX_SPARE_CONNECTIONS) {
+        struct actor *first = troupe->queued;
+        DL_DELETE(troupe->queued, first);
+        first->prev = NULL;
+        actor_act(first);
+    }
     troupe->answered(troupe->arg);
 }
 
@@ -51,8 +60,12 @@ static void exchange(void *arg)
 void actor_act(struct actor *actor)
 {
     bool has_batch = actor->news >= actor->troupe->batch;
-    if (actor->exchanges < (has_batch ? MAX_EXCHANGES : actor->is_listening))
+    if (actor->exchanges >= (has_batch ? MAX_EXCHANGES : actor->is_listening))
+        return;
+    if (actor->exchanges == 0 || actor->troupe->superseded < MAX_SPARE_CONNECTIONS)
         exchange(actor);
+    else if (!actor->prev)
+        DL_APPEND(actor->troupe->queued, actor);
 }
 
 void actor_say(struct actor *actor, const char *type, json_t *stolen_fields)

@@ -16,6 +16,7 @@ struct troupe {
     void *arg;
 
     int64_t exchanges, messages; /* so far; messages in both directions */
+    struct actor *queued; /* each waits for a spare connection */
     int64_t superseded;          /* exchanges that are due to return at once */
 };
 
@@ -27,6 +28,7 @@ struct actor {
     bool is_listening; /* it keeps an exchange waiting; else it only shows life now and then */
     int exchanges;     /* under way */
     struct timer *heartbeat;
+    struct actor *prev, *next; /* while it is queued */
 };
 
 /* Takes `path`. The handlers' context is the owner. */
