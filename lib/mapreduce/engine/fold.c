@@ -25,7 +25,7 @@ struct fold {
 
     /* The call in hand. */
     struct slice encoded_key;
-    char number_key[2 * PADDING];
+    char number_key[2 * PADDING], number[2 * PADDING];
     mr_value key;
     struct decoder key_decoder;
     mr_values given;
@@ -110,11 +110,23 @@ static void pass_on(struct fold *fold, struct slice value)
     fold->sink.add(fold->sink.arg, fold->encoded_key, value);
 }
 
-static void emit_final(mr_task *task, mr_value key, mr_value value)
+__attribute__((noinline)) static void emit_final(mr_task *task, mr_value key, mr_value value)
 {
     struct fold *fold = CONTAINER_OF(task, struct fold, task.api);
     check_emit(fold, key, value);
     pass_on(fold, encode_value(fold, value));
+}
+
+/* The same, with little to check if the value is a number and the key is the very one given. */
+static void emit_final_number(mr_task *task, mr_value key, mr_value value)
+{
+    struct fold *fold = CONTAINER_OF(task, struct fold, task.api);
+    if (UNLIKELY(memcmp(&key, &fold->key, sizeof key) != 0 ||
+                 value.type != (fold->value_type & FIELD_KIND)))
+        emit_final(task, key, value);
+    else
+        pass_on(fold, (struct slice){fold->number,
+                                     fixed_encode(fold->value_type, value.integer_, fold->number)});
 }
 
 static void add_number_result(struct fold *fold, int64_t value)
@@ -317,7 +329,7 @@ void fold_drain(struct fold *fold)
 {
     struct task_status *status = fold->task.context->status;
     enum place interrupted = status->place;
-    fold->task.api.emit_ = emit_final;
+    fold->task.api.emit_ = type_is_fixed(fold->value_type) ? emit_final_number : emit_final;
     for (struct key_entry *entry = NULL; (entry = key_table_next(fold->table, entry));) {
         __builtin_prefetch((char *)entry + KIB);
         call_combiner(fold, entry);
