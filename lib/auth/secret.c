@@ -60,11 +60,11 @@ static char *read_key(const char *path, struct error *err)
     return TAKE(key);
 }
 
-static char *signature_of(struct secret *secret, const char *text)
+static char *signature_of(struct secret *secret, const char *text, size_t length)
 {
     unsigned char mac[MAC_BYTES];
     if (!EVP_MAC_init(secret->hmac, NULL, 0, NULL) ||
-        !EVP_MAC_update(secret->hmac, (const unsigned char *)text, strlen(text)) ||
+        !EVP_MAC_update(secret->hmac, (const unsigned char *)text, length) ||
         !EVP_MAC_final(secret->hmac, mac, &(size_t){0}, sizeof mac))
         out_of_memory();
     return text_hex(mac, sizeof mac);
@@ -89,7 +89,7 @@ struct secret *secret_open(const char *path, struct error *err)
         secret_free(secret);
         return NULL;
     }
-    AUTO_FREE char *fingerprint = signature_of(secret, "key id");
+    AUTO_FREE char *fingerprint = signature_of(secret, "key id", strlen("key id"));
     memcpy(secret->key_id, fingerprint, KEY_ID_DIGITS);
     return secret;
 }
@@ -104,7 +104,7 @@ void secret_free(struct secret *secret)
 char *secret_sign(struct secret *secret, const struct claims *claims)
 {
     AUTO_FREE char *text = claims_format(claims, secret->key_id);
-    AUTO_FREE char *signature = signature_of(secret, text);
+    AUTO_FREE char *signature = signature_of(secret, text, strlen(text));
     return xformat("%s/%s", text, signature);
 }
 
@@ -113,8 +113,9 @@ int secret_verify(struct secret *secret, const char *token, struct claims *claim
 {
     if (claims_parse(token, claims, err) < 0)
         return -1;
-    AUTO_FREE char *genuine = secret_sign(secret, claims);
-    if (!tokens_equal(token, genuine))
+    const char *last_slash = strrchr(token, '/');
+    AUTO_FREE char *genuine = signature_of(secret, token, (size_t)(last_slash - token));
+    if (!tokens_equal(last_slash + 1, genuine))
         return error_set(err, ERR_UNAUTHORIZED, "the token was not signed by this cluster");
     return 0;
 }

@@ -44,9 +44,20 @@ char *xstrndup(const char *text, size_t length)
 
 char *xvformat(const char *format, va_list args)
 {
-    char *text;
-    if (vasprintf(&text, format, args) < 0)
+    /* Most text is short, and vasprintf would allocate several times for it. */
+    char usual[512];
+    va_list again;
+    va_copy(again, args);
+    int length = vsnprintf(usual, sizeof usual, format, args);
+    if (length < 0)
         out_of_memory();
+    size_t size = (size_t)length + 1;
+    char *text = xmalloc(size);
+    if (size <= sizeof usual)
+        memcpy(text, usual, size);
+    else
+        vsnprintf(text, size, format, again);
+    va_end(again);
     return text;
 }
 
