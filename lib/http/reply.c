@@ -21,6 +21,11 @@ void http_set_header(struct http_request *request, const char *name, const char 
     evhttp_add_header(evhttp_request_get_output_headers(request->raw), name, value);
 }
 
+struct evbuffer *http_reply_buffer(struct http_request *request)
+{
+    return evhttp_request_get_output_buffer(request->raw);
+}
+
 static int send_reply(struct http_request *request, int status, const char *content_type)
 {
     struct evhttp_connection *connection = evhttp_request_get_connection(request->raw);
@@ -38,13 +43,18 @@ static int send_json(struct http_request *request, int status, json_t *stolen_bo
 {
     json_auto_t *body = stolen_body;
     AUTO_FREE char *text = json_compact(body);
-    evbuffer_add(evhttp_request_get_output_buffer(request->raw), text, strlen(text));
+    evbuffer_add(http_reply_buffer(request), text, strlen(text));
     return send_reply(request, status, "application/json");
 }
 
 int http_reply(struct http_request *request, json_t *stolen_body)
 {
     return send_json(request, HTTP_OK, stolen_body);
+}
+
+int http_reply_written(struct http_request *request)
+{
+    return send_reply(request, HTTP_OK, "application/json");
 }
 
 void http_reply_error(struct http_request *request, const struct error *err)
@@ -60,7 +70,7 @@ static int send_file(struct http_request *request, int status, int fd, int64_t o
                      int64_t length)
 {
     /* The flag selects sendfile; without it libevent maps the file. */
-    struct evbuffer *body = evhttp_request_get_output_buffer(request->raw);
+    struct evbuffer *body = http_reply_buffer(request);
     evbuffer_set_flags(body, EVBUFFER_FLAG_DRAINS_TO_FD);
     if (length <= 0)
         close(fd);

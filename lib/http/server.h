@@ -69,8 +69,12 @@ int http_query_int(const struct http_request *request, const char *name, int64_t
 /* The body of a PUT. */
 const void *http_body_bytes(struct http_request *request, size_t *size);
 
+/* For a handler that has its JSON as text: append it here, then call http_reply_written. */
+struct evbuffer *http_reply_buffer(struct http_request *request);
+
 /* Each of these answers the request and frees it. Those that return 0 do so for the handler. */
 int http_reply(struct http_request *request, json_t *stolen_body);
+int http_reply_written(struct http_request *request);
 void http_reply_error(struct http_request *request, const struct error *err);
 /* Sends `length` bytes from `offset` of the regular file `fd`, which it takes. */
 int http_reply_file(struct http_request *request, int fd, int64_t offset, int64_t length);

@@ -69,14 +69,11 @@ static void exchange(void *arg)
     if (!channel->peer || channel->exchanges >= (has_news ? MAX_EXCHANGES : 1))
         return;
 
-    json_auto_t *body = message_stream_outgoing(&channel->stream);
-    size_t left_out = json_array_size(channel->stream.unacknowledged) -
-                      json_array_size(json_object_get(body, "messages"));
-    channel->dispatched = channel->stream.sent - (json_int_t)left_out;
     channel->exchanges++;
-    http_send(channel->peer, &(struct http_call){EVHTTP_REQ_POST, channel->path, body}, on_answer,
-              channel);
-    if (left_out)
+    channel->dispatched =
+        message_stream_post(&channel->stream, channel->peer,
+                            (struct http_call){.path = channel->path}, on_answer, channel);
+    if (channel->dispatched < channel->stream.sent)
         timer_start(channel->next_exchange, 0);
 }
 

@@ -32,7 +32,8 @@ void mailbox_post(struct mailbox *mailbox, const char *type, json_t *stolen_fiel
 static int answer(struct http_request *request, struct error *err)
 {
     const struct mailbox *mailbox = request->subject;
-    return http_reply(request, message_stream_outgoing(&mailbox->stream));
+    message_stream_write(&mailbox->stream, http_reply_buffer(request));
+    return http_reply_written(request);
 }
 
 int mailbox_exchange(struct mailbox *mailbox, struct http_request *request, struct error *err)
@@ -41,7 +42,7 @@ int mailbox_exchange(struct mailbox *mailbox, struct http_request *request, stru
         return -1;
     http_resume_all(&mailbox->held);
 
-    bool has_news = json_array_size(mailbox->stream.unacknowledged) > 0;
     request->subject = mailbox;
-    return http_wait(request, &mailbox->held, has_news ? 0 : mailbox->hold_ms, answer);
+    return http_wait(request, &mailbox->held, mailbox->stream.unacknowledged ? 0 : mailbox->hold_ms,
+                     answer);
 }

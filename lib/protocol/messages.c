@@ -2,48 +2,88 @@
 
 #include <string.h>
 
+#include "base/hash_table.h"
 #include "base/log.h"
 
 enum {
-    /* Keeps a batch of the wordiest messages within a request's size limit. */
-    MAX_BATCH = 256,
+    /* A batch ends with the message that takes it past this, well within a request's limit. */
+    BATCH_BYTES = 256 << 10,
+    USUAL_MESSAGE_BYTES = 1024,
+};
+
+/* A message waits as text, which is a tenth of the size of jansson's tree and is encoded once. */
+struct encoded_message {
+    struct encoded_message *prev, *next;
+    json_int_t seq;
+    size_t size;
+    char text[];
 };
 
 void message_stream_init(struct message_stream *stream, const struct message_handlers *handlers)
 {
-    *stream = (struct message_stream){.handlers = *handlers, .unacknowledged = json_array()};
-}
-
-void message_stream_clear(struct message_stream *stream)
-{
-    json_decref(TAKE(stream->unacknowledged));
-}
-
-void message_stream_add(struct message_stream *stream, const char *type, json_t *stolen_fields)
-{
-    json_object_set_new(stolen_fields, "type", json_string(type));
-    json_object_set_new(stolen_fields, "seq", json_integer(++stream->sent));
-    json_array_append_new(stream->unacknowledged, stolen_fields);
-}
-
-json_t *message_stream_outgoing(const struct message_stream *stream)
-{
-    json_t *batch = json_array();
-    for (size_t i = 0; i < json_array_size(stream->unacknowledged) && i < MAX_BATCH; i++)
-        json_array_append(batch, json_array_get(stream->unacknowledged, i));
-    return json_pack("{s:I, s:o}", "received", stream->received, "messages", batch);
+    *stream = (struct message_stream){.handlers = *handlers};
 }
 
 static void acknowledge(struct message_stream *stream, json_int_t received)
 {
-    json_t *rest = json_array(), *message;
-    size_t i;
-    json_array_foreach (stream->unacknowledged, i, message) {
-        if (stream->sent - (json_int_t)(json_array_size(stream->unacknowledged) - 1 - i) > received)
-            json_array_append(rest, message);
+    for (struct encoded_message *oldest;
+         (oldest = stream->unacknowledged) && oldest->seq <= received; free(oldest))
+        DL_DELETE(stream->unacknowledged, oldest);
+}
+
+void message_stream_clear(struct message_stream *stream)
+{
+    acknowledge(stream, stream->sent);
+}
+
+void message_stream_add(struct message_stream *stream, const char *type, json_t *stolen_fields)
+{
+    json_auto_t *fields = stolen_fields;
+    json_object_set_new_nocheck(fields, "type", json_string_nocheck(type));
+    json_object_set_new_nocheck(fields, "seq", json_integer(stream->sent + 1));
+
+    char usual[USUAL_MESSAGE_BYTES];
+    size_t size = json_dumpb(fields, usual, sizeof usual, JSON_COMPACT);
+    if (size == 0) {
+        log_error("dropped a \"%s\" message, whose text is not UTF-8", type);
+        return;
     }
-    json_decref(stream->unacknowledged);
-    stream->unacknowledged = rest;
+    struct encoded_message *message = xmalloc(sizeof *message + size);
+    *message = (struct encoded_message){.seq = ++stream->sent, .size = size};
+    if (size <= sizeof usual)
+        memcpy(message->text, usual, size);
+    else
+        json_dumpb(fields, message->text, size, JSON_COMPACT);
+    DL_APPEND(stream->unacknowledged, message);
+}
+
+json_int_t message_stream_write(const struct message_stream *stream, struct evbuffer *body)
+{
+    evbuffer_add_printf(body, "{\"received\":%lld,\"messages\":[", stream->received);
+    const struct encoded_message *message = stream->unacknowledged;
+    for (size_t bytes = 0; message && bytes < BATCH_BYTES; message = message->next) {
+        if (bytes > 0)
+            evbuffer_add(body, ",", 1);
+        evbuffer_add(body, message->text, message->size);
+        bytes += message->size;
+    }
+    evbuffer_add(body, "]}", 2);
+    return message ? message->seq - 1 : stream->sent;
+}
+
+json_int_t message_stream_post(const struct message_stream *stream, struct http_peer *peer,
+                               struct http_call call, http_answer_fn *done, void *arg)
+{
+    struct evbuffer *body = evbuffer_new();
+    if (!body)
+        out_of_memory();
+    json_int_t last = message_stream_write(stream, body);
+    call.method = EVHTTP_REQ_POST;
+    call.size = evbuffer_get_length(body);
+    call.bytes = evbuffer_pullup(body, -1);
+    http_send(peer, &call, done, arg);
+    evbuffer_free(body);
+    return last;
 }
 
 /* Unknown types are passed over, so that a newer peer can add some. */

@@ -2,7 +2,9 @@
  * numbers what it sends and keeps it until it is acknowledged, so any exchange can be repeated. */
 #pragma once
 
-#include "base/json.h"
+#include <event2/buffer.h>
+
+#include "http/client.h"
 #include "protocol/resources.h"
 
 struct message_handler {
@@ -19,8 +21,8 @@ struct message_handlers {
 
 struct message_stream {
     struct message_handlers handlers;
-    json_t *unacknowledged;
-    json_int_t sent, received; /* the last numbers */
+    struct encoded_message *unacknowledged; /* a list, oldest first */
+    json_int_t sent, received;              /* the last numbers */
 };
 
 void message_stream_init(struct message_stream *stream, const struct message_handlers *handlers);
@@ -28,8 +30,12 @@ void message_stream_clear(struct message_stream *stream);
 
 void message_stream_add(struct message_stream *stream, const char *type, json_t *stolen_fields);
 
-/* One exchange's body: our acknowledgement, and the oldest unacknowledged messages. */
-json_t *message_stream_outgoing(const struct message_stream *stream);
+/* Appends one exchange's body: our acknowledgement, and the oldest unacknowledged messages.
+ * Returns the number of the last message that the other end will then have. */
+json_int_t message_stream_write(const struct message_stream *stream, struct evbuffer *body);
+/* The same, as the body of a POST that is otherwise `call`. */
+json_int_t message_stream_post(const struct message_stream *stream, struct http_peer *peer,
+                               struct http_call call, http_answer_fn *done, void *arg);
 
 /* Takes the other end's body, and hands each new message to its handler. */
 int message_stream_receive(struct message_stream *stream, const json_t *body, struct error *err);

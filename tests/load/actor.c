@@ -51,10 +51,9 @@ static void exchange(void *arg)
     troupe->exchanges++;
     troupe->superseded += actor->exchanges++ > 0;
     actor->news = 0;
-    json_auto_t *body = message_stream_outgoing(&actor->stream);
-    http_send(troupe->peer,
-              &(struct http_call){EVHTTP_REQ_POST, actor->path, body, .token = actor->token},
-              on_answer, actor);
+    message_stream_post(&actor->stream, troupe->peer,
+                        (struct http_call){.path = actor->path, .token = actor->token}, on_answer,
+                        actor);
 }
 
 void actor_act(struct actor *actor)

@@ -11,6 +11,16 @@ static int count_in_order(void *context, const json_t *message, struct error *er
     return 0;
 }
 
+static json_t *outgoing(const struct message_stream *stream)
+{
+    struct evbuffer *text = evbuffer_new();
+    message_stream_write(stream, text);
+    size_t size = evbuffer_get_length(text);
+    json_t *body = json_loadb((const char *)evbuffer_pullup(text, -1), size, 0, NULL);
+    evbuffer_free(text);
+    return body;
+}
+
 static void messages_arrive_once_and_in_order_over_a_bad_link(void **state)
 {
     static const struct message_handler table[] = {{"count", count_in_order}};
@@ -27,7 +37,7 @@ static void messages_arrive_once_and_in_order_over_a_bad_link(void **state)
         bool is_calm = turn >= 1900;
         for (int burst = is_calm ? 0 : rand_r(&seed) % 30; burst > 0; burst--)
             message_stream_add(&ends[from], "count", json_pack("{s:i}", "n", sent[from]++));
-        json_auto_t *body = message_stream_outgoing(&ends[from]);
+        json_auto_t *body = outgoing(&ends[from]);
         if (is_calm || rand_r(&seed) % 3 == 0)
             assert_ok(message_stream_receive(&ends[!from], body, &err));
         if (delayed[from] && rand_r(&seed) % 5 == 0) {
