@@ -135,6 +135,16 @@ static int damaged(const struct run_reader *reader, struct error *err)
                      reader->rest.path ? reader->rest.path : "the fetched data");
 }
 
+/* The kernel's own read-ahead, times hundreds of runs, outgrows a small container: pages are then
+ * evicted before they are used, and read again. */
+static void read_ahead(const struct run_reader *reader, size_t size)
+{
+    const int64_t window = 256 * KIB, offset = reader->rest.offset;
+    int64_t next = (offset / window + 1) * window;
+    if (offset + (int64_t)size >= next)
+        (void)posix_fadvise(reader->fd, next + window / 2, window, POSIX_FADV_WILLNEED);
+}
+
 /* Consumes `size` bytes, and the header after them if there is one. Returns them, or NULL. */
 static const char *advance(struct run_reader *reader, size_t size, struct buffer *into,
                            struct error *err)
@@ -146,6 +156,8 @@ static const char *advance(struct run_reader *reader, size_t size, struct buffer
         return NULL;
     }
     char *data = rest->path ? buffer_reserve(into, size + header) : rest->memory + rest->offset;
+    if (rest->path)
+        read_ahead(reader, size + header);
     if (rest->path &&
         file_read_at(reader->fd, rest->path, data, size + header, rest->offset, err) < 0)
         return NULL;
@@ -160,8 +172,10 @@ int run_reader_open(struct run_reader *reader, const struct run *run, struct err
     *reader = (struct run_reader){.rest = *run, .fd = -1};
     if (run->path && (reader->fd = open(run->path, O_RDONLY | O_CLOEXEC)) < 0)
         return error_errno(err, "cannot open %s", run->path);
-    if (run->path)
+    if (run->path) {
+        (void)posix_fadvise(reader->fd, 0, 0, POSIX_FADV_RANDOM);
         buffer_reserve(&reader->block, run->largest_block + HEADER_BYTES);
+    }
     return advance(reader, 0, &reader->block, err) ? 0 : -1;
 }
 
