@@ -2,12 +2,12 @@ bobbin_library(session SOURCES session/session.c USES base http loop protocol)
 
 bobbin_program(mr-appmaster
   SOURCES mapreduce/failure.c mapreduce/job.c mapreduce/main.c mapreduce/report.c
-          mapreduce/routes.c mapreduce/runners.c mapreduce/tasks.c
+          mapreduce/routes.c mapreduce/runners.c mapreduce/skew.c mapreduce/tasks.c
   USES auth base conf http job loop session)
 
 bobbin_program(mr-task
   SOURCES task/attempt.c task/main.c task/map_feed.c
-  USES base engine http job loop protocol)
+  USES base engine http job loop protocol streaming)
 
 bobbin_program(mr-run-master
   SOURCES run/failures.c run/main.c

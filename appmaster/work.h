@@ -1,9 +1,10 @@
 /* work.h: what the MapReduce AppMaster and its task processes agree on.
  *
- * POST /v1/work      {"outcome"?} -> {"attempt"?}. The outcome has "id", "counters" and, after a
- *                    failure, "error", "position", "stderr", "is_final" and "lost_map". With
- *                    "is_last" the container takes no more. The attempt has "id", "index", "try",
- *                    "output_folder", "maps" (how many) and, for a map, "split". Without one, exit.
+ * POST /v1/work      {"outcome"?} -> {"attempt"?}. The outcome has "id", "counters", a reduce's
+ *                    "load" and, after a failure, "error", "position", "stderr", "is_final" and
+ *                    "lost_map". With "is_last" the container takes no more. The attempt has "id",
+ *                    "index", "try", "output_folder", "maps" (how many) and, for a map, "split".
+ *                    Without one, exit.
  * POST /v1/progress  {"id", "progress", "status"}
  * GET  /v1/maps?from=N -> {"next", "nodes": {NODE: {"url", "outputs": [MAP, TRY, MAP, TRY...]}}}.
  *                    Waits for maps to finish. */

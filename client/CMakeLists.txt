@@ -1,4 +1,7 @@
+set(HADOOP_VERSION 3.4.2) # whose commands `mr` takes
+
 add_subdirectory(examples)
+add_subdirectory(hadoop)
 
 bobbin_program(mr FOLDER bin
   SOURCES main.c options.c output.c
@@ -6,6 +9,10 @@ bobbin_program(mr FOLDER bin
           commands/application.c commands/cluster.c commands/conf.c commands/daemon.c
           commands/jar.c commands/logs.c commands/run.c commands/token.c
           commands/fs.c fs/change.c fs/copy.c fs/describe.c fs/pour.c fs/print.c fs/shell.c
+          commands/hadoop_home.c hadoop/log.c hadoop/names.c
+          commands/streaming.c streaming/request.c streaming/scripts.c work/job.c
           work/bundle.c work/compile.c work/follow.c work/interrupt.c work/log_stream.c
           work/summary.c work/work.c
-  USES base conf driver http job loop machine protocol)
+  USES base conf driver http job loop machine protocol streaming)
+set_source_files_properties(hadoop/names.c PROPERTIES
+  COMPILE_DEFINITIONS HADOOP_VERSION="${HADOOP_VERSION}")

@@ -15,6 +15,7 @@ struct command {
 extern const struct command application_command, cluster_command, conf_command, jar_command,
     logs_command, nodemanager_command, resourcemanager_command, run_command, token_command;
 
+extern const struct command hadoop_home_command, streaming_command;
 extern const struct command fs_command;
 
 /* One of a command's own subcommands, as in `mr cluster start`. */

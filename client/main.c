@@ -4,13 +4,22 @@
 
 #include "base/text.h"
 #include "client/command.h"
+#include "client/hadoop/names.h"
 #include "client/output.h"
 #include "mapreduce/engine/driver.h"
 
 static const struct command *const commands[] = {
-    &jar_command,         &run_command,     &application_command,
-    &logs_command,        &cluster_command, &fs_command,
-    &conf_command,        &token_command,   &resourcemanager_command,
+    &jar_command,
+    &streaming_command,
+    &run_command,
+    &application_command,
+    &logs_command,
+    &cluster_command,
+    &fs_command,
+    &hadoop_home_command,
+    &conf_command,
+    &token_command,
+    &resourcemanager_command,
     &nodemanager_command,
 };
 
@@ -88,14 +97,21 @@ static int dispatch(struct args *args, struct error *err)
     return refuse_word("mr", suggestion, err);
 }
 
+static int dispatch_as_hadoop(struct args *args, struct error *err)
+{
+    int result = hadoop_translate(args, err);
+    return result > 0 ? dispatch(args, err) : result;
+}
+
 int main(int argc, char **argv)
 {
-    if (argc < 2) {
+    if (argc < 2 && !is_hadoop()) {
         print_usage(stderr);
         return EXIT_REFUSED;
     }
     struct error err;
-    int status = dispatch(&(struct args){argv + 1, (size_t)argc - 1}, &err);
+    struct args args = {argv + 1, (size_t)argc - 1};
+    int status = (is_hadoop() ? dispatch_as_hadoop : dispatch)(&args, &err);
     if (status >= 0 && output_flush(&err) == 0)
         return status;
     say("mr: %s", err.text);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "client/hadoop/names.h"
 #include "client/output.h"
 #include "conf/site.h"
 
@@ -116,7 +117,10 @@ int option_int(const char *name, const char *text, int64_t min, int64_t max, int
 static int load_layers(struct conf *conf, const struct strings *files,
                        const struct strings *assignments, bool is_job, struct error *err)
 {
-    if (conf_load_site(conf, NULL, err) < 0)
+    /* A script that removes /data from HDFS must not reach the local one. */
+    struct conf_source hadoop = {CONF_LAYER_DEFAULT, "Hadoop's commands"};
+    if ((is_hadoop() && conf_set(conf, conf_name(CONF_DEFAULT_FS), "hdfs:///", hadoop, err) < 0) ||
+        conf_load_site(conf, NULL, err) < 0)
         return -1;
     for (size_t i = 0; files && i < files->count; i++) {
         if (conf_load_file(conf, (struct conf_source){CONF_LAYER_FILE, files->items[i], is_job},

@@ -10,6 +10,12 @@ char *failure_summarize(const struct task *task, const struct failure *failure)
                    (int)strcspn(failure->cause, "\n"), failure->cause);
 }
 
+char *failure_quote_stderr(const struct failure *failure)
+{
+    AUTO_FREE char *tail = text_trim(failure->stderr_tail);
+    return xformat("%s%s", *tail ? "\nThe end of its stderr:\n" : "", tail);
+}
+
 char *failure_describe(const struct job *job, const struct task *task,
                        const struct failure *failure)
 {
@@ -28,8 +34,6 @@ char *failure_describe(const struct job *job, const struct task *task,
         strings_add_owned(&lines, xformat("  failures: %d (%s)", task->failures,
                                           conf_name(task->kind == MAP ? CONF_MAP_MAX_ATTEMPTS
                                                                       : CONF_REDUCE_MAX_ATTEMPTS)));
-    AUTO_FREE char *tail = text_trim(failure->stderr_tail);
-    if (*tail)
-        strings_add_owned(&lines, xformat("The end of its stderr:\n%s", tail));
-    return strings_join(&lines, "\n");
+    AUTO_FREE char *text = strings_join(&lines, "\n"), *tail = failure_quote_stderr(failure);
+    return xformat("%s%s", text, tail);
 }

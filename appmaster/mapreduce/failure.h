@@ -14,3 +14,5 @@ struct failure {
 char *failure_summarize(const struct task *task, const struct failure *failure);
 char *failure_describe(const struct job *job, const struct task *task,
                        const struct failure *failure);
+/* Lines to follow another, or "" if it printed nothing. */
+char *failure_quote_stderr(const struct failure *failure);

@@ -1,6 +1,7 @@
 /* job.h: one MapReduce job, from planning its splits to publishing its output. */
 #pragma once
 
+#include "appmaster/mapreduce/skew.h"
 #include "appmaster/mapreduce/tasks.h"
 #include "appmaster/session/session.h"
 #include "http/listen.h"
@@ -32,8 +33,11 @@ struct job {
     struct timer *yield;
 
     char *status; /* the latest that a task set, or NULL */
+    struct skew skew;
     char *failure;
-    bool was_refused; /* it failed before anything was touched */
+    struct id_text failed_attempt; /* if one was the cause */
+    bool has_shown_stderr;         /* of an attempt that is tried again */
+    bool was_refused;              /* it failed before anything was touched */
 };
 
 void job_start(struct job *job);

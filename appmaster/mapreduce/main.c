@@ -37,6 +37,7 @@ static int run_job(struct job_spec *spec, struct error *err)
     tasks_free(job.tasks);
     if (job.plan)
         split_plan_free(job.plan);
+    skew_clear(&job.skew);
     free(job.status);
     free(job.failure);
     return result;

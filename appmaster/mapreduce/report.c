@@ -30,9 +30,14 @@ json_t *report_describe(void *arg, double *progress)
 
     bool has_reduces = job->tasks->groups[REDUCE].count > 0;
     *progress = (progress_of(job, MAP) + progress_of(job, has_reduces ? REDUCE : MAP)) / 2;
-    return json_pack("{s:o, s:o, s:I, s:I, s:o, s:s*, s:o*}", "maps", describe_group(job, MAP),
-                     "reduces", describe_group(job, REDUCE), "input_files",
-                     (json_int_t)job->plan->files, "input_bytes", (json_int_t)job->plan->bytes,
-                     "output", json_text(job->spec->output), "status", job->status, "counters",
-                     job->phase == JOB_ENDING ? tasks_counters(job->tasks) : NULL);
+    json_t *counters = job->phase == JOB_ENDING ? tasks_counters(job->tasks) : NULL;
+    json_t *skew = counters && !job->failure
+                       ? skew_describe(&job->skew, counters, job->tasks->groups[REDUCE].count)
+                       : NULL;
+    return json_pack("{s:o, s:o, s:I, s:I, s:o, s:s*, s:o*, s:o*, s:s*}", "maps",
+                     describe_group(job, MAP), "reduces", describe_group(job, REDUCE),
+                     "input_files", (json_int_t)job->plan->files, "input_bytes",
+                     (json_int_t)job->plan->bytes, "output", json_text(job->spec->output), "status",
+                     job->status, "counters", counters, "skew", skew, "failed_attempt",
+                     *job->failed_attempt.text ? job->failed_attempt.text : NULL);
 }

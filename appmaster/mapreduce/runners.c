@@ -99,11 +99,15 @@ static void charge(struct job *job, struct task *task, const struct failure *fai
 {
     bool may_retry = tasks_fail(job->tasks, task) && !failure->is_final;
     if (!may_retry) {
+        job->failed_attempt = tasks_attempt_id(job->tasks, task);
         job_fail(job, failure_describe(job, task, failure));
         return;
     }
     AUTO_FREE char *summary = failure_summarize(task, failure);
-    session_note(job->session, "%s; trying again", summary);
+    /* Three more tries may take long, and the user can start on the cause meanwhile. */
+    AUTO_FREE char *tail = job->has_shown_stderr ? xstrdup("") : failure_quote_stderr(failure);
+    job->has_shown_stderr |= *tail != '\0';
+    session_note(job->session, "%s; trying again%s", summary, tail);
 }
 
 /* The node's other outputs are as doubtful. And a map need not give the same output twice, so no
@@ -147,6 +151,7 @@ void runner_finished(struct job *job, struct runner *runner, const json_t *outco
     session_heard_from_task(job->session, tasks_attempt_id(job->tasks, task).text);
     if (!*failure.cause) {
         tasks_succeed(job->tasks, task, json_object_get(outcome, "counters"));
+        skew_note(&job->skew, task->index, json_object_get(outcome, "load"));
         if (task->kind == MAP)
             http_wake(&job->map_watchers, maps_are_done(job) ? 0 : 10);
     } else if (lost) {

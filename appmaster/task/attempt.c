@@ -15,6 +15,10 @@
 #include "appmaster/work.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "mapreduce/streaming/job.h"
+#include "mapreduce/streaming/plan.h"
+
+#define TASK_ID_MARK "@taskid@"
 
 enum {
     PROGRESS_INTERVAL_MS = 400,
@@ -57,9 +61,38 @@ static int run_reduce(const struct attempt *attempt, const struct task_attempt *
                       struct error *err)
 {
     AUTO(map_feed) *feed = map_feed_open(attempt->place, err);
-    struct map_outputs maps = {(int)json_get_int(attempt->order, "maps"), attempt->place->token,
-                               map_feed_next, feed};
+    struct map_outputs maps = {task->maps, attempt->place->token, map_feed_next, feed};
     return feed ? task_run_reduce(task, &maps, err) : -1;
+}
+
+/* Every JVM that the attempt starts reads this variable. */
+static void pass_java_options(const struct task_attempt *task, bool is_map)
+{
+    const struct conf *conf = task->spec->conf;
+    enum conf_id own = is_map ? CONF_MAP_JAVA_OPTIONS : CONF_REDUCE_JAVA_OPTIONS;
+    const char *options = conf_text(conf, conf_is_set(conf, own) ? own : CONF_JAVA_OPTIONS);
+    if (!options)
+        return;
+    AUTO_STRINGS struct strings pieces = {0};
+    for (const char *mark; (mark = strstr(options, TASK_ID_MARK));
+         options = mark + strlen(TASK_ID_MARK))
+        strings_add_owned(&pieces, xstrndup(options, (size_t)(mark - options)));
+    strings_add(&pieces, options);
+    AUTO_FREE char *value = strings_join(&pieces, task->id);
+    setenv("JAVA_TOOL_OPTIONS", value, true);
+}
+
+static int run_task(const struct attempt *attempt, struct task_attempt *task, struct error *err)
+{
+    bool is_map = json_object_get(attempt->order, "split");
+    pass_java_options(task, is_map);
+    bool is_streaming = strcmp(task->spec->entry, STREAMING_ENTRY) == 0;
+    int result = is_streaming && !(task->builtin = streaming_job_open(task, err))
+                     ? -1
+                     : (is_map ? run_map : run_reduce)(attempt, task, err);
+    if (is_streaming)
+        streaming_job_close();
+    return result;
 }
 
 static int run_in_fork(const struct attempt *attempt, struct error *err)
@@ -81,8 +114,9 @@ static int run_in_fork(const struct attempt *attempt, struct error *err)
         .scratch = attempt->scratch,
         .output_folder = output,
         .status = attempt->status,
+        .maps = (int)json_get_int(attempt->order, "maps"),
     };
-    return (json_object_get(attempt->order, "split") ? run_map : run_reduce)(attempt, &task, err);
+    return run_task(attempt, &task, err);
 }
 
 static int report_progress(const struct attempt *attempt, struct http_peer *master,
@@ -143,8 +177,9 @@ static json_t *describe_outcome(const struct attempt *attempt, int wait_status, 
     const struct verdict *verdict = attempt->verdict;
     AUTO_FREE char *cause = cause_of_failure(verdict, wait_status);
     if (!cause)
-        return json_pack("{s:s, s:o, s:b}", "id", attempt->id, "counters",
-                         task_status_counters(attempt->status), "is_last", has_leftovers());
+        return json_pack("{s:s, s:o, s:o*, s:b}", "id", attempt->id, "counters",
+                         task_status_counters(attempt->status), "load",
+                         task_status_load(attempt->status), "is_last", has_leftovers());
 
     AUTO_FREE char *position = task_status_position(attempt->status);
     AUTO_FREE char *tail = file_tail(attempt->stderr_path, STDERR_TAIL_BYTES);

@@ -1,5 +1,5 @@
+#include <fnmatch.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/files.h"
 #include "base/install.h"
@@ -8,10 +8,8 @@
 #include "client/output.h"
 #include "client/work/compile.h"
 #include "client/work/interrupt.h"
-#include "client/work/work.h"
+#include "client/work/job.h"
 #include "mapreduce/engine/driver.h"
-
-#define MASTER_PROGRAM "mr-appmaster"
 
 struct jar {
     struct work *work;
@@ -19,38 +17,15 @@ struct jar {
     struct strings ids; /* by handle */
 };
 
-static json_t *task_size(const struct link *link, const struct conf *conf, enum conf_id memory,
-                         enum conf_id vcores)
-{
-    int64_t memory_mb = conf_int(conf, memory);
-    if (!conf_is_set(conf, memory))
-        memory_mb = MIN(memory_mb, link->task_memory_mb);
-    return work_size(memory_mb, conf_name(memory), conf_int(conf, vcores), conf_name(vcores));
-}
-
 static int submit(void *arg, const struct job_spec *spec, struct error *err)
 {
     struct jar *jar = arg;
-    const struct conf *conf = spec->conf;
-    json_auto_t *description = job_spec_json(spec), *launch = NULL;
     AUTO(bundle) *bundle = bundle_new();
     say_warnings(spec->conf);
-    bundle_add_json(bundle, JOB_SPEC_FILE, description);
     if (bundle_add_file(bundle, JOB_LIBRARY_FILE, jar->library, false, err) < 0 ||
-        work_add_files(jar->work, bundle, err) < 0 ||
-        !(launch = work_launch(MASTER_PROGRAM, bundle, err)) || work_connect(jar->work, err) < 0)
+        work_add_files(jar->work, bundle, err) < 0)
         return -1;
-
-    json_t *tasks =
-        json_pack("[o]", task_size(jar->work->link, conf, CONF_MAP_MEMORY_MB, CONF_MAP_VCORES));
-    if (conf_int(conf, CONF_JOB_REDUCES) > 0)
-        json_array_append_new(
-            tasks, task_size(jar->work->link, conf, CONF_REDUCE_MEMORY_MB, CONF_REDUCE_VCORES));
-    json_auto_t *submission =
-        json_pack("{s:s, s:s, s:o, s:O, s:[s, s], s:I}", "name", spec->entry, "type", "MAPREDUCE",
-                  "tasks", tasks, "launch", launch, "cleanup", MASTER_PROGRAM, "--clean-up",
-                  "max_attempts", (json_int_t)conf_int(conf, CONF_AM_MAX_ATTEMPTS));
-    char *id = work_submit(jar->work, conf, submission, bundle, err);
+    char *id = job_submit(jar->work, spec, bundle, err);
     if (!id)
         return -1;
     strings_add_owned(&jar->ids, id);
@@ -77,8 +52,8 @@ static char *find_library(const char *name, struct error *err)
     if (strcasecmp(ending, ".jar") == 0)
         error_format(
             err, ERR_INVALID,
-            "Bobbin runs no Java classes. Write the job in C, or use `mr run -- java -jar %s` "
-            "to run that as a plain command",
+            "Bobbin runs no Java classes. Use `mr streaming` for a mapper and a reducer in any "
+            "language, write the job in C, or use `mr run -- java -jar %s` for a plain command",
             name);
     else if (!is_source && !strstr(name, ".so"))
         error_format(err, ERR_INVALID,
@@ -93,6 +68,11 @@ static char *find_library(const char *name, struct error *err)
 
 static int run_jar(struct args *args, struct error *err)
 {
+    if (args->count > 0 && fnmatch("hadoop*streaming*.jar", basename(*args->items), 0) == 0) {
+        args_shift(args);
+        args->command = streaming_command.name;
+        return streaming_command.run(args, err);
+    }
     AUTO_WORK work = {0};
     bool overwrite = false;
     const struct option_spec options[] = {{"overwrite", .flag = &overwrite}, {0}};
@@ -117,13 +97,11 @@ const struct command jar_command = {
     "run a MapReduce job",
     "usage: mr jar examples NAME [OPTION]... ARGS\n"
     "       mr jar job.c|job.so [NAME] [OPTION]... ARGS\n"
+    "       mr jar hadoop-streaming*.jar ...   (see `mr streaming --help`)\n"
     "\n"
     "Runs a bundled job, or yours. ARGS are IN... OUT, unless the job says otherwise.\n"
     "`mr jar examples` lists the bundled ones. A .c file is compiled with CC, CFLAGS, LDFLAGS\n"
     "and LDLIBS, and cached.\n"
-    "\n" WORK_OPTIONS_HELP
-    "  --overwrite        replace an earlier job's output, once this one has succeeded\n"
-    "\n"
-    "Exits with 0 on success, 1 if the job failed, and 2 if it was refused before anything ran.\n",
+    "\n" JOB_OPTIONS_HELP,
     run_jar,
 };

@@ -84,6 +84,31 @@ int bundle_add_file(struct bundle *bundle, const char *name, const char *path, b
     return 0;
 }
 
+json_t *bundle_find(const struct bundle *bundle, const char *name)
+{
+    json_auto_t *wanted = json_bytes(name);
+    size_t i;
+    json_t *file;
+    json_array_foreach (bundle->files, i, file) {
+        if (json_equal(json_object_get(file, "name"), wanted))
+            return file;
+    }
+    return NULL;
+}
+
+int bundle_add_named_once(struct bundle *bundle, const char *name, const char *path,
+                          struct error *err)
+{
+    const json_t *earlier = bundle_find(bundle, name);
+    size_t last = json_array_size(bundle->files);
+    if (bundle_add_file(bundle, name, path, false, err) < 0)
+        return -1;
+    if (json_equal(json_object_get(earlier, "digest"),
+                   json_object_get(json_array_get(bundle->files, last), "digest")))
+        json_array_remove(bundle->files, last);
+    return 0;
+}
+
 static int add_item(struct bundle *bundle, const struct conf *conf, const char *item,
                     bool is_archive, struct error *err)
 {

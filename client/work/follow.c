@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "client/hadoop/log.h"
 #include "client/output.h"
 #include "client/work/summary.h"
 
@@ -32,6 +33,14 @@ static bool update(char **last, const char *text)
     return true;
 }
 
+static void warn(const char *prefix, const char *text)
+{
+    if (is_hadoop())
+        hadoop_log("WARN", HADOOP_JOB_LOGGER, "%s%s", prefix, text);
+    else
+        say("%s%s", prefix, text);
+}
+
 /* Steps can be reported out of order, so one is shown only after those before it. */
 static void show_steps(struct follower *follower, const json_t *view)
 {
@@ -57,7 +66,7 @@ static void show_notes(struct follower *follower, const json_t *view)
         return;
     json_array_foreach (json_object_get(view, "notes"), i, note) {
         if (json_get_int(note, "number") > follower->last_note) {
-            say("%s", json_get_string(note, "text"));
+            warn("", json_get_string(note, "text"));
             follower->last_note = json_get_int(note, "number");
         }
     }
@@ -70,7 +79,7 @@ static void show_waiting(struct follower *follower, const json_t *view, int64_t 
         follower->waiting_since_ms = *reason ? now : 0;
     if (*reason && now - follower->waiting_since_ms >= EXPLAIN_AFTER_MS &&
         now >= follower->next_reason_ms && update(&follower->reason, reason)) {
-        say("Waiting: %s", reason);
+        warn("Waiting: ", reason);
         follower->next_reason_ms = now + EXPLAIN_AGAIN_MS;
     }
 }
@@ -80,7 +89,9 @@ static void show_progress(struct follower *follower, const json_t *view, int64_t
     AUTO_FREE char *text = summary_progress(view);
     if (!text || view_is_final(view))
         return;
-    if (status_line_is_available()) {
+    if (is_hadoop()) {
+        hadoop_log_progress(view);
+    } else if (status_line_is_available()) {
         status_line_show(json_number_value(json_object_get(view, "progress")), text);
     } else if (now >= follower->next_progress_ms && update(&follower->progress, text)) {
         say("%s", text);

@@ -7,21 +7,22 @@
 #include "mapreduce/engine/driver.h"
 #include "mapreduce/job/counters.h"
 
-static int percent(const json_t *group)
+int summary_percent(const json_t *view, const char *kind)
 {
-    return (int)(100 * json_number_value(json_object_get(group, "progress")));
+    const json_t *group = json_object_get(json_object_get(view, "report"), kind);
+    double progress = json_number_value(json_object_get(group, "progress"));
+    return json_get_int(group, "total") > 0 || strcmp(kind, "maps") == 0 ? (int)(100 * progress)
+                                                                         : 0;
 }
 
 char *summary_progress(const json_t *view)
 {
     const json_t *report = json_object_get(view, "report");
     const json_t *maps = json_object_get(report, "maps"), *tasks = json_object_get(report, "tasks");
-    const json_t *reduces = json_object_get(report, "reduces");
     const char *status = json_get_string(report, "status");
     if (maps)
-        return xformat("map %d%% reduce %d%%%s%s", percent(maps),
-                       json_get_int(reduces, "total") ? percent(reduces) : 0, *status ? "  " : "",
-                       status);
+        return xformat("map %d%% reduce %d%%%s%s", summary_percent(view, "maps"),
+                       summary_percent(view, "reduces"), *status ? "  " : "", status);
     if (json_get_int(tasks, "total") > 1)
         return xformat("%lld of %lld tasks done, %lld running, %lld failed",
                        json_get_int(tasks, "done"), json_get_int(tasks, "total"),
@@ -84,6 +85,8 @@ void summary_say(const json_t *view)
         AUTO_FREE char *text = outline(report);
         say("%s succeeded in %s%s", id, took.text, text);
         summary_print_counters(stderr, view);
+        if (*json_get_string(report, "skew"))
+            say("%s", json_get_string(report, "skew"));
     } else if (strcmp(json_get_string(view, "final_status"), "KILLED") == 0) {
         say("mr: %s was %s", id, *diagnostics ? diagnostics : "killed");
     } else {

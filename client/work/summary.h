@@ -5,6 +5,9 @@
 
 #include "base/json.h"
 
+/* How far a job's "maps" or "reduces" have got. */
+int summary_percent(const json_t *view, const char *kind);
+
 /* "map 40% reduce 0%", for the caller to free. NULL if there is nothing to tell. */
 char *summary_progress(const json_t *view);
 

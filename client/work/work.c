@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "client/hadoop/log.h"
 #include "client/output.h"
 #include "client/work/follow.h"
 #include "client/work/interrupt.h"
@@ -145,8 +146,11 @@ char *work_submit(struct work *work, const struct conf *conf, json_t *submission
     char *id = send_with_files(work, submission, bundle, err);
     if (!id)
         return NULL;
-    say("Submitted %s to the %scluster at %s", id, work->link->local_conf ? "local " : "",
-        http_peer_url(work->link->rm));
+    if (is_hadoop())
+        hadoop_log_submitted(id, http_peer_url(work->link->rm));
+    else
+        say("Submitted %s to the %scluster at %s", id, work->link->local_conf ? "local " : "",
+            http_peer_url(work->link->rm));
     if (work->is_detached)
         puts(id);
     else
@@ -166,7 +170,7 @@ int work_wait(struct work *work, const char *id, struct log_stream *logs, json_t
         return EXIT_JOB_FAILED;
     }
     bool is_whole = !logs || log_stream_finish(logs, view, &err) == 0;
-    summary_say(view);
+    (is_hadoop() ? hadoop_log_end : summary_say)(view);
     if (!is_whole)
         say("mr: %s", err.text);
     int status = summary_exit_status(view);

@@ -38,7 +38,7 @@ def refuse(mr, *arguments):
     (["examples", "wordcont", "in", "out"], ["wordcount"]),
     (["absent.c", "in", "out"], ["absent.c"]),
     (["absent.so", "in", "out"], ["absent.so"]),
-    (["job.jar", "in", "out"], ["Java", "mr run"]),
+    (["job.jar", "in", "out"], ["Java", "mr streaming", "mr run"]),
     (["examples", "wordcount", "-Dmapreduce.job.reduces=many", "in", "out"],
      ["mapreduce.job.reduces", "many"]),
     (["examples", "wordcount", "-D", "yarn.scheduler.maximum-allocation-mb=1", "in", "out"],

@@ -75,15 +75,18 @@ struct job_task context_task(struct context *context, emit_fn *emit)
 static void emit_to_part(mr_task *task, mr_value key, mr_value value)
 {
     struct part_task *part = CONTAINER_OF(task, struct part_task, task.api);
+    if (UNLIKELY(!part->output))
+        part->output = outputs_open(part->task.context->outputs, PART_OUTPUT);
     text_output_write(part->output, key, value);
     ++*part->records;
 }
 
 struct part_task context_part_task(struct context *context, enum task_counter records)
 {
+    bool is_lazy = conf_bool(context->conf, CONF_LAZY_OUTPUT);
     return (struct part_task){
         .task = context_task(context, emit_to_part),
-        .output = outputs_open(context->outputs, PART_OUTPUT),
+        .output = is_lazy ? NULL : outputs_open(context->outputs, PART_OUTPUT),
         .records = &context->status->counters[records],
     };
 }
@@ -105,6 +108,11 @@ static int compare_keys(void *arg, struct slice a, struct slice b)
 static int load_job(struct context *context, struct error *err)
 {
     const struct task_attempt *attempt = context->attempt;
+    if (attempt->builtin) {
+        context->job = attempt->builtin->job;
+        context->status->has_ranked_keys = attempt->builtin->has_ranked_keys;
+        return 0;
+    }
     const struct mr_library_ *library = library_load(attempt->library, "the job's library", err);
     if (!library)
         return -1;

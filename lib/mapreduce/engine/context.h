@@ -3,6 +3,7 @@
 
 #include "formats/block_codec.h"
 #include "mapreduce/engine/budget.h"
+#include "mapreduce/engine/builtin.h"
 #include "mapreduce/engine/outputs.h"
 #include "mapreduce/sort/merge.h"
 
@@ -65,5 +66,5 @@ struct part_task {
     int64_t *records;
 };
 
-/* Creates the file, or escapes. */
+/* Creates the file, unless the output is lazy, or escapes. */
 struct part_task context_part_task(struct context *context, enum task_counter records);

@@ -22,6 +22,7 @@ struct groups {
     struct slice encoded_key; /* the group's first */
     struct buffer key_copy;   /* for a group that may outlast its block */
     size_t prefix_size;       /* of its leading fields */
+    int64_t records_before;   /* the group */
     mr_value key;
     struct decoder key_decoder, other_decoder;
 
@@ -137,11 +138,25 @@ static void keep_key(struct groups *groups)
     groups->key = decoder_read(&groups->key_decoder, groups->context->job.key, *key);
 }
 
+/* Once the group's last record has been offered. */
+static inline void weigh_group(struct groups *groups)
+{
+    struct task_status *status = groups->context->status;
+    int64_t offered =
+        status->counters[REDUCE_INPUT_RECORDS] - (int64_t)(groups->count - groups->next);
+    if (UNLIKELY(offered - groups->records_before > status->largest_group)) {
+        status->largest_group = offered - groups->records_before;
+        status->largest_key = status->key;
+    }
+    groups->records_before = offered;
+}
+
 static inline bool start_group(struct groups *groups)
 {
     struct context *context = groups->context;
     while (groups->api.refill_)
         refill(&groups->api);
+    weigh_group(groups);
     if (!has_record(groups))
         return false;
 

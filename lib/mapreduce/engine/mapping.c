@@ -53,6 +53,8 @@ void feeder_map_range(struct feeder *feeder, struct job_task *task, int mapper,
         feeder->reader = input_reader_new(context->conf, context->budget.max_record);
     if (input_reader_open(feeder->reader, range, escape_error()) < 0)
         escape();
+    if (context->attempt->builtin)
+        context->attempt->builtin->begin_range(&task->api, range);
     context->input_name = range->path;
     snprintf(status->path, sizeof status->path, "%s", range->path);
 

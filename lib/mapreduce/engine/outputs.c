@@ -2,6 +2,7 @@
 
 #include "formats/output.h"
 #include "mapreduce/api/escape.h"
+#include "mapreduce/engine/builtin.h"
 #include "mapreduce/record/print.h"
 
 enum {
@@ -58,7 +59,9 @@ static struct text_output *create(const struct outputs *outputs, const char *nam
                                   struct error *err)
 {
     const struct task_attempt *attempt = outputs->attempt;
-    AUTO_FREE char *file_name = xformat("%s-%c-%05d", name, outputs->kind, attempt->index);
+    AUTO_FREE char *file_name = attempt->builtin && attempt->builtin->has_short_part_names
+                                    ? xformat("%s-%05d", name, attempt->index)
+                                    : xformat("%s-%c-%05d", name, outputs->kind, attempt->index);
     struct output_file *file =
         output_file_create(attempt->output_folder, file_name, attempt->spec->conf, err);
     if (!file)

@@ -1,4 +1,5 @@
 /* A reducer gathers its runs, merges them, and gives each group to the job. */
+#include "base/clock.h"
 #include "mapreduce/api/escape.h"
 #include "mapreduce/engine/groups.h"
 #include "mapreduce/engine/shuffle.h"
@@ -50,7 +51,9 @@ static int run(void *arg, struct error *err)
         merge_start(reduce->merge, err) < 0)
         return -1;
     context->status->counters[SPILLED_RECORDS] = merge_spilled_records(reduce->merge);
+    int64_t started_ms = clock_steady_ms();
     reduce_groups(reduce);
+    context->status->reducing_ms = clock_steady_ms() - started_ms;
     outputs_finish(context->outputs);
     context->status->progress = 1;
     return 0;

@@ -58,33 +58,45 @@ char *task_status_message(const struct task_status *status)
     return PRINTABLE(status->message, TEXT_ONE_LINE);
 }
 
-static char *describe_key(const struct task_status *status)
+static char *describe_key(const struct task_status *status, const struct key_start *start)
 {
     mr_type type = status->key_type;
     if (!type || !type_is_valid(type))
         return xstrdup("");
-    char key[sizeof status->key + PADDING] = "";
-    uint32_t size = status->key_size;
-    memcpy(key, status->key, sizeof status->key);
+    char key[sizeof start->bytes + PADDING] = "";
+    uint32_t size = start->size;
+    memcpy(key, start->bytes, sizeof start->bytes);
     mr_value fields[MR_MAX_FIELDS];
-    mr_value value = decode(type, (struct slice){key, MIN(size, sizeof status->key)}, fields, key);
+    mr_value value = decode(type, (struct slice){key, MIN(size, sizeof start->bytes)}, fields, key);
 
     struct buffer text = {0};
     buffer_reserve(&text, 0);
-    print_value(&text, value, (struct slice){", ", 2});
+    print_value(&text, status->has_ranked_keys && value.type == MR_FIELDS ? fields[1] : value,
+                (struct slice){", ", 2});
     AUTO_FREE char *printable = text_printable_bytes(text.data, text.size, TEXT_ONE_LINE);
     buffer_clear(&text);
-    return xformat("key \"%s%s\"", printable, size > sizeof status->key ? "..." : "");
+    return xformat("key \"%s%s\"", printable, size > sizeof start->bytes ? "..." : "");
 }
 
 char *task_status_position(const struct task_status *status)
 {
     if (status->place == PLACE_KEY)
-        return describe_key(status);
+        return describe_key(status, &status->key);
     if (status->place != PLACE_INPUT)
         return xstrdup("");
     AUTO_FREE char *path = PRINTABLE(status->path, TEXT_ONE_LINE);
     return xformat("%s at byte %" PRId64, path, status->offset);
+}
+
+json_t *task_status_load(const struct task_status *status)
+{
+    if (status->largest_group == 0)
+        return NULL;
+    AUTO_FREE char *key = describe_key(status, &status->largest_key);
+    return json_pack("{s:I, s:I, s:s, s:I}", "records",
+                     (json_int_t)status->counters[REDUCE_INPUT_RECORDS], "ms",
+                     (json_int_t)status->reducing_ms, "key", key, "key_records",
+                     (json_int_t)status->largest_group);
 }
 
 int task_status_lost_map(const struct task_status *status)
@@ -120,11 +132,17 @@ void status_count(struct task_status *status, const char *group, const char *nam
     counter->value = (int64_t)((uint64_t)counter->value + (uint64_t)amount);
 }
 
+static int64_t cpu_ms(const struct rusage *usage)
+{
+    return (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1000 +
+           (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / 1000;
+}
+
 void status_count_usage(struct task_status *status, enum task_counter peak)
 {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    status->counters[CPU_MILLISECONDS] = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000 +
-                                         (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000;
-    status->counters[peak] = (int64_t)usage.ru_maxrss * KIB;
+    struct rusage own, children;
+    getrusage(RUSAGE_SELF, &own);
+    getrusage(RUSAGE_CHILDREN, &children);
+    status->counters[CPU_MILLISECONDS] = cpu_ms(&own) + cpu_ms(&children);
+    status->counters[peak] = (int64_t)MAX(own.ru_maxrss, children.ru_maxrss) * KIB;
 }

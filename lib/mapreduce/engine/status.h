@@ -33,6 +33,11 @@ struct user_counter {
     char group[MAX_GROUP_NAME + 1];
 };
 
+struct key_start {
+    uint32_t size;
+    char bytes[PADDING]; /* of its encoding */
+};
+
 /* The job's code could overwrite any of it, so readers trust none of it. */
 struct task_status {
     double progress;
@@ -42,8 +47,9 @@ struct task_status {
     enum place place;
     int64_t offset;
     mr_type key_type;
-    uint32_t key_size;
-    char key[PADDING]; /* the start of its encoding */
+    bool has_ranked_keys;
+    struct key_start key, largest_key; /* the second is that of the largest group so far */
+    int64_t largest_group, reducing_ms;
 
     char message[MAX_MESSAGE + 1];
     unsigned user_counter_count;
@@ -55,12 +61,12 @@ struct task_status {
 static inline void status_at_key(struct task_status *status, struct slice key)
 {
     status->place = PLACE_KEY;
-    status->key_size = (uint32_t)key.size;
-    memcpy(status->key, key.data, sizeof status->key);
+    status->key.size = (uint32_t)key.size;
+    memcpy(status->key.bytes, key.data, sizeof status->key.bytes);
 }
 
 /* Escapes if a name is too long, or if there are too many. */
 void status_count(struct task_status *status, const char *group, const char *name, int64_t amount);
 
-/* Counts the CPU time and the peak memory of this process. */
+/* Counts the CPU time of this process and its children, and the peak memory of the largest. */
 void status_count_usage(struct task_status *status, enum task_counter peak);

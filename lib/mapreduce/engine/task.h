@@ -17,6 +17,9 @@ json_t *task_status_counters(const struct task_status *status);
 char *task_status_message(const struct task_status *status);
 /* "/data/a.txt at byte 4096" or "key \"x\"", for the caller to free; "" outside the job's code. */
 char *task_status_position(const struct task_status *status);
+/* Of a reduce: its "records" and the "ms" spent on them, and the "key_records" of the "key" that
+ * had the most. NULL for a map. */
+json_t *task_status_load(const struct task_status *status);
 /* The map whose output could not be fetched or was damaged, or -1. */
 int task_status_lost_map(const struct task_status *status);
 
@@ -29,6 +32,8 @@ struct task_attempt {
     const char *scratch;       /* an existing folder, which the caller removes */
     const char *output_folder; /* commit_attempt_folder */
     struct task_status *status;
+    const struct builtin_job *builtin; /* if not NULL, it takes the library's place */
+    int maps;                          /* how many the job has */
 };
 
 /* Leaves all partitions in the one file `map_output`, on the same disk as the scratch folder.

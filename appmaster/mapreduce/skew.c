@@ -1,0 +1,60 @@
+#include "appmaster/mapreduce/skew.h"
+
+#include <sys/param.h>
+
+#include "mapreduce/job/counters.h"
+
+/* A reduce held the job up if it had so many times the others' mean, and if its excess was large
+ * or slow. */
+enum {
+    MIN_RATIO = 2,
+    MIN_EXCESS_RECORDS = 50000,
+    MIN_EXCESS_MS = 1000,
+};
+
+void skew_note(struct skew *skew, int index, json_t *load)
+{
+    if (json_get_int(load, "records") <= json_get_int(skew->load, "records"))
+        return;
+    skew_clear(skew);
+    *skew = (struct skew){index, json_incref(load)};
+}
+
+void skew_clear(struct skew *skew)
+{
+    json_decref(skew->load);
+}
+
+static const char *hot_key_remedy(const json_t *counters)
+{
+    if (counters_get(counters, COUNTERS_TASK_GROUP, "COMBINE_INPUT_RECORDS") > 0)
+        return "Its combiner did not shrink them, so salt the key: spread it over several, and "
+               "join their results in a second job.";
+    return "Add a combiner; if the job cannot have one, salt the key: spread it over several, and "
+           "join their results in a second job.";
+}
+
+json_t *skew_describe(const struct skew *skew, const json_t *counters, int reducers)
+{
+    double all = (double)counters_get(counters, COUNTERS_TASK_GROUP, "REDUCE_INPUT_RECORDS");
+    double own = (double)json_get_int(skew->load, "records");
+    double of_key = (double)json_get_int(skew->load, "key_records");
+    double usual = (all - own) / MAX(reducers - 1, 1), excess = own - usual;
+    if (own == 0 || own < MIN_RATIO * usual ||
+        (excess < MIN_EXCESS_RECORDS &&
+         (double)json_get_int(skew->load, "ms") * excess / own < MIN_EXCESS_MS))
+        return NULL;
+    if (of_key > 1 && of_key >= excess / 2)
+        return json_textf(
+            "Skew: the hot %s had %.0f%% of the reducers' records (%.0f of %.0f), and "
+            "held up reduce %d.\n  %s More reducers will not help.",
+            json_get_string(skew->load, "key"), 100 * of_key / all, of_key, all, skew->index,
+            hot_key_remedy(counters));
+    if (reducers == 1)
+        return NULL;
+    return json_textf(
+        "Skew: the hot partition %d of %d had %.0f%% of the reducers' records (%.0f of "
+        "%.0f), though no one key did.\n  Partition on more of the key, or try "
+        "another number of reducers (mapreduce.job.reduces), such as a prime.",
+        skew->index, reducers, 100 * own / all, own, all);
+}

@@ -1,0 +1,107 @@
+#include "client/streaming/scripts.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "mapreduce/job/spec.h"
+
+enum {
+    MAX_SCRIPT_BYTES = 16 << 20 /* a larger file is data, which the user must choose to send */
+};
+
+/* What stands between the names in a shell's command. */
+#define SHELL_PUNCTUATION " \t\n|;&<>()'\"`"
+
+static const char *without_dot(const char *path)
+{
+    while (text_starts_with(path, "./"))
+        path += strlen("./");
+    return path;
+}
+
+/* Whether the path leads into something that is being sent already. */
+static bool is_sent(const struct bundle *bundle, const char *path)
+{
+    path = without_dot(path);
+    AUTO_FREE char *name = xstrndup(path, strcspn(path, "/"));
+    return bundle_find(bundle, name) || strcmp(name, JOB_SPEC_FILE) == 0;
+}
+
+static bool is_script(const char *path)
+{
+    struct stat found;
+    return *path != '/' && stat(path, &found) == 0 && S_ISREG(found.st_mode) &&
+           found.st_size <= MAX_SCRIPT_BYTES && access(path, R_OK) == 0;
+}
+
+/* A file that only happens to be called `sort` must not take the place of the program. */
+static bool could_be_program(const char *path)
+{
+    char start[3] = "";
+    FILE *file = fopen(path, "re");
+    bool has_interpreter = file && fgets(start, sizeof start, file) && strcmp(start, "#!") == 0;
+    if (file)
+        fclose(file);
+    return has_interpreter || strpbrk(path, "./") || access(path, X_OK) == 0;
+}
+
+static bool is_listed(const struct strings *files, const char *path)
+{
+    AUTO_STRINGS struct strings paths = {0};
+    for (size_t i = 0; i < files->count; i++)
+        strings_add_split(&paths, files->items[i], ',');
+    for (size_t i = 0; i < paths.count; i++) {
+        if (strcmp(without_dot(paths.items[i]), without_dot(path)) == 0)
+            return true;
+    }
+    return false;
+}
+
+static int ship_word(char **word, const struct strings *files, struct bundle *bundle,
+                     struct error *err)
+{
+    const char *name = basename(*word);
+    if (!is_listed(files, *word)) {
+        if (!is_script(*word) || is_sent(bundle, *word))
+            return 0;
+        if (bundle_add_named_once(bundle, name, *word, err) < 0)
+            return -1;
+    }
+    /* A task's folder is flat. */
+    if (name != without_dot(*word)) {
+        AUTO_FREE char *path = *word;
+        *word = xformat("./%s", name);
+    }
+    return 0;
+}
+
+/* A command for a shell cannot be rewritten, so only names with no folder are taken from it. */
+static int ship_within(const char *word, struct bundle *bundle, struct error *err)
+{
+    AUTO_FREE char *copy = xstrdup(word);
+    for (char *rest = copy, *path; (path = strsep(&rest, SHELL_PUNCTUATION));) {
+        const char *name = without_dot(path);
+        if (!strchr(name, '/') && is_script(name) && could_be_program(path) &&
+            !is_sent(bundle, name) && bundle_add_file(bundle, name, path, false, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int scripts_ship(struct strings *words, const struct strings *files, struct bundle *bundle,
+                 struct error *err)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        char **word = &words->items[i];
+        bool is_for_shell = i > 0 && *word[-1] == '-' && text_ends_with(word[-1], "c");
+        if (((i > 0 || could_be_program(*word)) && ship_word(word, files, bundle, err) < 0) ||
+            (is_for_shell && ship_within(*word, bundle, err) < 0))
+            return -1;
+    }
+    json_t *program = words->count > 0 ? bundle_find(bundle, without_dot(words->items[0])) : NULL;
+    if (program && !json_object_get(program, "archive"))
+        json_object_set_new(program, "executable", json_true());
+    return 0;
+}

@@ -1,0 +1,36 @@
+#include "client/work/job.h"
+
+#include <sys/param.h>
+
+#define MASTER_PROGRAM "mr-appmaster"
+
+static json_t *task_size(const struct link *link, const struct conf *conf, enum conf_id memory,
+                         enum conf_id vcores)
+{
+    int64_t memory_mb = conf_int(conf, memory);
+    if (!conf_is_set(conf, memory))
+        memory_mb = MIN(memory_mb, link->task_memory_mb);
+    return work_size(memory_mb, conf_name(memory), conf_int(conf, vcores), conf_name(vcores));
+}
+
+char *job_submit(struct work *work, const struct job_spec *spec, struct bundle *bundle,
+                 struct error *err)
+{
+    const struct conf *conf = spec->conf;
+    json_auto_t *description = job_spec_json(spec);
+    bundle_add_json(bundle, JOB_SPEC_FILE, description);
+    json_auto_t *launch = work_launch(MASTER_PROGRAM, bundle, err);
+    if (!launch || work_connect(work, err) < 0)
+        return NULL;
+
+    json_t *tasks =
+        json_pack("[o]", task_size(work->link, conf, CONF_MAP_MEMORY_MB, CONF_MAP_VCORES));
+    if (conf_int(conf, CONF_JOB_REDUCES) > 0)
+        json_array_append_new(
+            tasks, task_size(work->link, conf, CONF_REDUCE_MEMORY_MB, CONF_REDUCE_VCORES));
+    json_auto_t *submission =
+        json_pack("{s:s, s:s, s:o, s:O, s:[s, s], s:I}", "name", spec->entry, "type", "MAPREDUCE",
+                  "tasks", tasks, "launch", launch, "cleanup", MASTER_PROGRAM, "--clean-up",
+                  "max_attempts", (json_int_t)conf_int(conf, CONF_AM_MAX_ATTEMPTS));
+    return work_submit(work, conf, submission, bundle, err);
+}
