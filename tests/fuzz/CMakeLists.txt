@@ -18,3 +18,6 @@ function(bobbin_fuzzer name)
 endfunction()
 
 bobbin_fuzzer(paths USES storage)
+bobbin_fuzzer(key_fields USES streaming)
+bobbin_fuzzer(streaming_command USES streaming)
+bobbin_fuzzer(streaming_output USES streaming)

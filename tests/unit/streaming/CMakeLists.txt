@@ -1,0 +1,1 @@
+bobbin_unit_test(key_fields USES streaming)
