@@ -222,6 +222,14 @@ static struct slice leading_digits(const char *at, const char *end)
     return digits;
 }
 
+/* Hadoop parts equal whole numbers by the byte after their digits, or else by their first. */
+static char tie_breaker(struct slice text, const char *after_digits)
+{
+    if (after_digits < text.data + text.size && *after_digits != '.')
+        return *after_digits;
+    return text.size > 0 ? *text.data : '\0';
+}
+
 /* A number of any length: its sign, how many digits come before the point, and the digits. */
 static void rank_number(struct slice text, struct buffer *rank)
 {
@@ -237,6 +245,7 @@ static void rank_number(struct slice text, struct buffer *rank)
         fraction.size--;
     if (whole.size + fraction.size == 0) {
         put_byte(rank, RANK_ZERO);
+        put_byte(rank, is_negative ? '0' : tie_breaker(text, at));
         return;
     }
     put_byte(rank, is_negative ? RANK_NEGATIVE : RANK_POSITIVE);
@@ -247,6 +256,8 @@ static void rank_number(struct slice text, struct buffer *rank)
     buffer_append(rank, whole.data, whole.size);
     buffer_append(rank, fraction.data, fraction.size);
     put_byte(rank, 0);
+    if (fraction.size == 0)
+        put_byte(rank, tie_breaker(text, at));
     if (is_negative)
         invert_from(rank, start);
 }
