@@ -39,8 +39,9 @@ struct limit {
 
 int libcgroup_start(struct error *err);
 
-/* Both pass over the controllers that the hierarchy lacks. */
+/* Both pass over the controllers that the hierarchy lacks. libcgroup reads /proc/mounts at every
+ * call, so limits that cannot be refused are cheapest set as the groups are made. */
 int libcgroup_create(const struct hierarchy *hierarchy, const struct confinement *confinement,
-                     struct error *err);
+                     const struct limit *limits, size_t count, struct error *err);
 int libcgroup_set(const struct hierarchy *hierarchy, const struct confinement *confinement,
                   const struct limit *limits, size_t count, struct error *err);
