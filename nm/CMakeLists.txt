@@ -7,6 +7,8 @@ bobbin_library(supervision
 bobbin_program(mr-supervisor
   SOURCES supervisor/command.c supervisor/main.c supervisor/watch.c
   USES supervision)
+# Symbols are then resolved once, not again in each fork.
+target_link_options(mr-supervisor PRIVATE LINKER:-z,now)
 
 bobbin_library(unpack SOURCES files/unpack.c USES base PkgConfig::archive)
 bobbin_module(archive SOURCES files/unpack_module.c USES unpack)

@@ -85,7 +85,6 @@ static int open_parts(struct node *node, struct error *err)
         !(node->enforcer = enforcer_open(conf, node->tag, node->size.vcores, err)))
         return -1;
     node->spawner = spawner_new(node->launcher);
-    spawner_prepare(node->spawner);
     environment_find_defaults(&node->default_environment);
     node->grants = grants_new(node->id, node->incarnation, conf_int(conf, CONF_GRANT_EXPIRY_MS));
     node->cache = cache_open(node, containers_files_arrived, node);

@@ -220,7 +220,6 @@ static void start(void *arg)
 static void on_started(void *arg)
 {
     struct container *container = arg;
-    spawner_prepare(container->node->spawner);
     if (container->control < 0)
         end(container);
     else

@@ -13,24 +13,15 @@
 #include "nm/supervision/handover.h"
 
 struct spawner {
-    struct workers *launcher;
     char *program;
-    int spare; /* the socket on which a supervisor waits, or -1 */
+    int stem; /* the socket on which it waits, or -1 */
 };
-
-struct spawner *spawner_new(struct workers *launcher)
-{
-    signal(SIGCHLD, SIG_IGN); /* a supervisor's end shows on its FIFO */
-    struct spawner *spawner = xmalloc(sizeof *spawner);
-    *spawner = (struct spawner){launcher, install_helper("mr-supervisor"), -1};
-    return spawner;
-}
 
 void spawner_free(struct spawner *spawner)
 {
     if (!spawner)
         return;
-    close_if_open(&spawner->spare);
+    close_if_open(&spawner->stem);
     while (wait(NULL) > 0 || errno == EINTR)
         continue;
     free(spawner->program);
@@ -67,25 +58,28 @@ static int spawn(char *program)
     return failure ? -1 : take_fd(&ours);
 }
 
-static void load_spare(void *arg)
+static void load_stem(void *arg)
 {
     struct spawner *spawner = arg;
-    if (spawner->spare < 0)
-        spawner->spare = spawn(spawner->program);
+    close_if_open(&spawner->stem);
+    spawner->stem = spawn(spawner->program);
 }
 
-void spawner_prepare(struct spawner *spawner)
+struct spawner *spawner_new(struct workers *launcher)
 {
-    workers_run(spawner->launcher, load_spare, NULL, spawner);
+    signal(SIGCHLD, SIG_IGN); /* a supervisor's end shows on its FIFO */
+    struct spawner *spawner = xmalloc(sizeof *spawner);
+    *spawner = (struct spawner){install_helper("mr-supervisor"), -1};
+    workers_run(launcher, load_stem, NULL, spawner);
+    return spawner;
 }
 
 static int hand_over(struct spawner *spawner, const struct handover *handover, struct error *err)
 {
-    AUTO_CLOSE int spare = take_fd(&spawner->spare);
-    if (spare >= 0 && handover_send(spare, handover) == 0)
+    if (spawner->stem >= 0 && handover_send(spawner->stem, handover) == 0)
         return 0;
-    AUTO_CLOSE int fresh = spawn(spawner->program);
-    if (fresh < 0 || handover_send(fresh, handover) < 0)
+    load_stem(spawner);
+    if (spawner->stem < 0 || handover_send(spawner->stem, handover) < 0)
         return error_errno(err, "cannot run %s", spawner->program);
     return 0;
 }

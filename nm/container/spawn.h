@@ -1,4 +1,5 @@
-/* spawn.h: starting supervisors. One is kept ready, so that no container waits for it to load. */
+/* spawn.h: starting supervisors. Each is forked from one resident mr-supervisor, the stem, so
+ * that no container waits for a program to load. */
 #pragma once
 
 #include "loop/workers.h"
@@ -6,13 +7,10 @@
 
 struct spawner;
 
-/* `launcher` is the one thread that may call spawner_start. */
+/* Has `launcher`, the one thread that may call spawner_start, load the stem. */
 struct spawner *spawner_new(struct workers *launcher);
-/* After the launcher has finished. Waits for every child of this process. Accepts NULL. */
+/* After the launcher has finished. Waits for every supervisor. Accepts NULL. */
 void spawner_free(struct spawner *spawner);
-
-/* From the loop: has the next supervisor loaded, after what the launcher has to do now. */
-void spawner_prepare(struct spawner *spawner);
 
 /* Makes the FIFO `control_path`, and `stdout` and `stderr` in `log_folder`, and sets a supervisor
  * to work. Returns the node's end of the FIFO, or -1. */

@@ -1,5 +1,5 @@
-/* handover.h: the descriptors that give a waiting supervisor its container. They cross a socket,
- * which is the supervisor's standard input. */
+/* handover.h: the descriptors that give a supervisor its container. They cross a socket, which is
+ * the standard input of the stem that supervisors are forked from. */
 #pragma once
 
 #include "base/alloc.h"

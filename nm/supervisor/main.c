@@ -1,10 +1,11 @@
 /* mr-supervisor: the parent of one container. It stays outside the container's limits, adopts
  * its orphans, ends them all, and records how it ended. It needs nothing of the NodeManager
- * once it has been handed its container. */
+ * once it has been handed its container. The process that the node starts only forks these. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
@@ -154,12 +155,11 @@ static void supervise(struct supervisor *self)
     census_clear(&self->family);
 }
 
-static int run(struct error *err)
+static int run(const struct handover *handover, struct error *err)
 {
-    AUTO_HANDOVER(handover);
-    if (handover_receive(STDIN_FILENO, &handover) < 0)
-        return errno == EPIPE ? 0 : error_errno(err, "only the NodeManager runs this program");
-    AUTO_FREE struct plan *plan = plan_read(handover.plan, err);
+    setsid();
+    signal(SIGCHLD, SIG_DFL);
+    AUTO_FREE struct plan *plan = plan_read(handover->plan, err);
     if (!plan)
         return -1;
     struct record record;
@@ -168,7 +168,7 @@ static int run(struct error *err)
 
     struct supervisor self = {
         .plan = plan,
-        .handover = &handover,
+        .handover = handover,
         .confinement = record.confinement,
         .family.ancestor = getpid(),
     };
@@ -179,10 +179,34 @@ static int run(struct error *err)
     return record_finish(plan->record, &self.outcome, err);
 }
 
+/* Returns in each supervisor when its work is done, and in the stem when all of theirs is. */
+static int fork_supervisors(struct error *err)
+{
+    signal(SIGCHLD, SIG_IGN);
+    for (;;) {
+        AUTO_HANDOVER(handover);
+        if (handover_receive(STDIN_FILENO, &handover) < 0)
+            break;
+        pid_t pid = fork();
+        if (pid == 0)
+            return run(&handover, err);
+        if (pid < 0)
+            log_error("cannot start a supervisor: %s", strerror(errno));
+    }
+    if (errno != EPIPE)
+        return error_errno(err, "only the NodeManager runs this program");
+    /* Whoever reads the node's output should not have to wait for its containers. */
+    close(STDOUT_FILENO);
+    close(STDERR_FILENO);
+    while (wait(NULL) > 0 || errno == EINTR)
+        continue;
+    return 0;
+}
+
 int main(void)
 {
     struct error err;
-    if (run(&err) < 0) {
+    if (fork_supervisors(&err) < 0) {
         log_error("%s", err.text);
         return 1;
     }

@@ -231,6 +231,16 @@ def test_a_container_goes_with_its_supervisor(mr, node):
     assert not is_alive(task) and not is_alive(child)
 
 
+def test_the_process_that_forks_supervisors_is_replaced(mr):
+    application, task, _ = start_stubborn(mr, f"{AWAIT_GO}; exit 7")
+    stem = parent_of(parent_of(task))
+    os.kill(stem, signal.SIGKILL)
+    wait_until(lambda: not is_alive(stem), "it to die")
+    Path("go").touch()
+    assert "exited with status 7" in mr("application", "wait", application, status=None).stderr
+    assert shell(mr, "echo again").stdout == "again\n"
+
+
 def test_a_task_inherits_nothing_of_the_daemon(mr):
     result = python(mr, """
 import os, signal
