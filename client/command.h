@@ -12,8 +12,9 @@ struct command {
     bool has_own_command; /* whose options, such as --help, are not ours */
 };
 
-extern const struct command application_command, cluster_command, conf_command, jar_command,
-    logs_command, nodemanager_command, resourcemanager_command, run_command, token_command;
+extern const struct command admin_command, application_command, cluster_command, conf_command,
+    jar_command, logs_command, nodemanager_command, queue_command, resourcemanager_command,
+    run_command, token_command;
 
 extern const struct command hadoop_home_command, streaming_command;
 extern const struct command fs_command;

@@ -61,12 +61,17 @@ void say(const char *format, ...)
     fprintf(stderr, "%s\n", safe);
 }
 
+void say_each_warning(const struct strings *warnings)
+{
+    for (size_t i = 0; i < warnings->count; i++)
+        say("mr: warning: %s", warnings->items[i]);
+}
+
 void say_warnings(struct conf *conf)
 {
     AUTO_STRINGS struct strings warnings = {0};
     conf_take_warnings(conf, &warnings);
-    for (size_t i = 0; i < warnings.count; i++)
-        say("mr: warning: %s", warnings.items[i]);
+    say_each_warning(&warnings);
 }
 
 static void flush(FILE *stream)

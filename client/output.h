@@ -8,6 +8,7 @@
 
 /* A message of one line or more, on stderr. */
 void say(const char *format, ...) PRINTF_LIKE(1, 2);
+void say_each_warning(const struct strings *warnings);
 void say_warnings(struct conf *conf);
 
 bool status_line_is_available(void);

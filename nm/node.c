@@ -21,6 +21,7 @@
 #include "nm/logs/serve.h"
 #include "nm/routes.h"
 #include "nm/uplink.h"
+#include "protocol/countables.h"
 
 enum {
     JANITOR_THREADS = 4,
@@ -80,6 +81,8 @@ static int open_folders(struct node *node, struct error *err)
 static int open_parts(struct node *node, struct error *err)
 {
     const struct conf *conf = node->daemon->conf;
+    if (!(node->countables = countables_from_conf(conf, CONF_NM_GPUS, err)))
+        return -1;
     if (open_port(node, err) < 0 || take_identity(node, err) < 0 || open_folders(node, err) < 0 ||
         !(node->uplink = uplink_open(node, err)) ||
         !(node->enforcer = enforcer_open(conf, node->tag, node->size.vcores, err)))
@@ -148,6 +151,7 @@ void node_close(void *context)
     grants_free(node->grants);
     secret_free(node->secret);
     strings_clear(&node->default_environment);
+    json_decref(node->countables);
     free(node->rm_url);
     free(node->token);
     free(node->tag);

@@ -14,6 +14,7 @@ struct node {
     const char *id;
     int64_t incarnation;
     struct resources size;
+    json_t *countables; /* {NAME: count} */
     char *rm_url;
     char *token;
     char *tag; /* names what we make in places that other nodes share */

@@ -186,6 +186,12 @@ static void send_registration(void *arg)
         "clock_ms", (json_int_t)clock_steady_ms(), "containers", containers_list(node),
         "applications", scratch_list_apps(node->scratch));
     json_object_update_new(body, resources_json(node->size));
+    AUTO_STRINGS struct strings labels = {0};
+    strings_add_list(&labels, conf_text(node->daemon->conf, CONF_NM_LABELS));
+    json_object_update_new(body, json_pack("{s:o, s:o, s:s*}", "resources",
+                                           json_deep_copy(node->countables), "labels",
+                                           json_bytes_array(labels.items, labels.count), "rack",
+                                           conf_text(node->daemon->conf, CONF_NM_RACK)));
     http_send(uplink->peer, &(struct http_call){EVHTTP_REQ_POST, "/v1/nodes", body}, on_registered,
               uplink);
 }

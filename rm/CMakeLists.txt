@@ -1,7 +1,7 @@
 add_subdirectory(scheduler)
 
 bobbin_program(mr-resourcemanager
-  SOURCES app.c container.c database.c journal.c main.c master.c node.c rest_apps.c rest_cluster.c
-          rest_lists.c routes.c sizes.c store.c submission.c submit.c token_socket.c uploads.c
-          view.c watch.c
-  USES auth base conf http loop protocol scheduler PkgConfig::sqlite)
+  SOURCES app.c container.c database.c groups.c journal.c kinds.c main.c master.c node.c
+          queues.c rest_apps.c rest_cluster.c rest_lists.c rest_scheduler.c routes.c sizes.c
+          store.c submission.c submit.c token_socket.c uploads.c view.c watch.c
+  USES auth base conf http loop protocol queues scheduler PkgConfig::sqlite)

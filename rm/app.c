@@ -12,7 +12,7 @@
 #include "rm/journal.h"
 #include "rm/master.h"
 #include "rm/node.h"
-#include "rm/store.h"
+#include "rm/queues.h"
 #include "rm/uploads.h"
 #include "rm/view.h"
 
@@ -76,6 +76,7 @@ static void app_free(struct app *app)
     HASH_DELETE(key_hh, app->rm->apps_by_key, app);
     submission_free(app->submission);
     timer_free(app->silence);
+    timer_free(app->lifetime);
     json_decref(app->nodes);
     free(app->diagnostics);
     free(app);
@@ -108,21 +109,32 @@ static void on_saved(void *arg, const struct error *err)
     http_resume_all(&app->submitters);
 }
 
-static void save_next_attempt(struct app *app)
+void app_save(struct app *app, store_done_fn *done, void *arg)
 {
-    app->attempt++;
-    app->last_container_number = 0;
     json_auto_t *record = json_pack(
         "{s:s, s:s, s:I, s:I, s:I, s:O}", "id", app->name.text, "user", app->submission->user,
         "started", (json_int_t)app->journal->started_wall_ms, "attempt", (json_int_t)app->attempt,
         "failed_attempts", (json_int_t)app->failed_attempts, "submission", app->submission->json);
-    store_save(app->rm->store, app->name.text, record, on_saved, app);
+    store_save(app->rm->store, app->name.text, record, done, arg);
+}
+
+static void save_next_attempt(struct app *app)
+{
+    app->attempt++;
+    app->last_container_number = 0;
+    app_save(app, on_saved, app);
 }
 
 static void ask_for_lead(struct app *app)
 {
     sched_app_ask_master(app->scheduled);
     rm_reschedule(app->rm);
+}
+
+static void ask_for_cleanup(struct app *app)
+{
+    sched_app_wind_up(app->scheduled);
+    ask_for_lead(app);
 }
 
 static void start_master(struct app *app)
@@ -203,7 +215,7 @@ static void announce_outcome(struct app *app)
 static void (*const on_entering[APP_PHASE_COUNT])(struct app *app) = {
     [APP_SAVING] = save_next_attempt, [APP_WAITING] = ask_for_lead,
     [APP_STARTING] = start_master,    [APP_RUNNING] = app_master_heard,
-    [APP_DRAINING] = drain,           [APP_CLEANUP_WAITING] = ask_for_lead,
+    [APP_DRAINING] = drain,           [APP_CLEANUP_WAITING] = ask_for_cleanup,
     [APP_CLEANING] = start_cleanup,   [APP_CLOSING] = save_outcome,
     [APP_CLOSED] = announce_outcome,
 };
@@ -240,9 +252,26 @@ static void on_silence(void *arg)
         container_stop(app->lead, CONTAINER_APP_FINISHED, "its application is over");
 }
 
+/* That is not held against it. */
+static void master_preempted(struct app *app)
+{
+    if (sched_app_is_past_restart(app->scheduled)) {
+        abort_as(app, "FAILED",
+                 xstrdup("the cluster no longer has room for its tasks beside its AppMaster, and "
+                         "this application may not run twice"));
+        return;
+    }
+    journal_note(app->journal, "the AppMaster was preempted, and waits for room to start again");
+    post(app, LEAD_LOST);
+}
+
 static void lead_ended(struct app *app, const json_t *report)
 {
     AUTO_FREE char *how = container_describe_end(report);
+    if (app->phase != APP_CLEANING && json_get_int(report, "exit_status") == CONTAINER_PREEMPTED) {
+        master_preempted(app);
+        return;
+    }
     if (app->phase != APP_CLEANING) {
         AUTO_FREE char *why = xformat("ended before its work did: %s", how);
         lose_master(app, why);
@@ -321,15 +350,6 @@ static struct app *app_new(struct rm *rm, struct app_id id, struct submission *s
     return app;
 }
 
-static int enter_queue(struct app *app, struct error *err)
-{
-    const struct submission *submission = app->submission;
-    struct sched_submission request = {submission->user, submission->queue, submission->master,
-                                       submission->largest_task};
-    app->scheduled = sched_app_add(app->rm->scheduler, &request, app, err);
-    return app->scheduled ? 0 : -1;
-}
-
 static void begin(struct app *app)
 {
     app->rm->app_counts.submitted++;
@@ -342,7 +362,7 @@ struct app *app_accept(struct rm *rm, struct submission *submission, struct erro
 {
     struct app_id id = {rm->cluster_id, rm->last_app_number + 1};
     struct app *app = app_new(rm, id, submission, clock_wall_ms());
-    if (enter_queue(app, err) < 0) {
+    if (queues_enter(app, err) < 0) {
         app_free(app);
         return NULL;
     }
@@ -373,7 +393,7 @@ void app_recover(struct rm *rm, const json_t *record)
     log_info("%s is recovered", name);
     begin(app);
 
-    if (submission_round(submission, rm->conf, &err) < 0 || enter_queue(app, &err) < 0)
+    if (submission_round(submission, rm, &err) < 0 || queues_enter(app, &err) < 0)
         abort_as(app, "FAILED", xformat("after a restart of the ResourceManager: %s", err.text));
     else if (submission->max_attempts == 1)
         abort_as(app, "FAILED",

@@ -5,6 +5,7 @@
 #include "http/server.h"
 #include "protocol/ids.h"
 #include "rm/rm.h"
+#include "rm/store.h"
 #include "rm/submission.h"
 
 enum app_phase {
@@ -39,7 +40,9 @@ struct app {
     struct container *lead;       /* that of the AppMaster or the clean-up, if there is one */
     struct master *master;        /* once it has registered */
     struct timer *silence;
+    struct timer *lifetime; /* NULL if it has no limit */
     int64_t container_count, last_container_number;
+    int64_t preempted_tasks, preempted_masters;
     json_t *nodes; /* the ids of those that hold its files, as keys */
 
     struct journal *journal;
@@ -54,6 +57,9 @@ struct app *app_accept(struct rm *rm, struct submission *submission, struct erro
 void app_recover(struct rm *rm, const json_t *record);
 /* At exit, after containers_free. What is stored stays as it is. */
 void apps_free(struct rm *rm);
+
+/* Stores it as it is now. It must not have ended. */
+void app_save(struct app *app, store_done_fn *done, void *arg);
 
 struct app *app_find(const struct rm *rm, const char *id);
 struct app *app_find_by_key(const struct rm *rm, const char *key);

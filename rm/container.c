@@ -1,10 +1,15 @@
 #include "rm/container.h"
 
 #include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
 
+#include "base/clock.h"
+#include "base/log.h"
 #include "protocol/container.h"
 #include "protocol/messages.h"
 #include "rm/journal.h"
+#include "rm/kinds.h"
 #include "rm/master.h"
 #include "rm/node.h"
 
@@ -29,6 +34,7 @@ static char *sign_grant(const struct container *container, enum scope scope)
     snprintf(claims.user, sizeof claims.user, "%s", container->app->submission->user);
     snprintf(claims.node, sizeof claims.node, "%s", node->id);
     snprintf(claims.container, sizeof claims.container, "%s", container->id.text);
+    kinds_claim_units(&rm->kinds, container->units, &claims);
     return secret_sign(rm->secret, &claims);
 }
 
@@ -73,6 +79,7 @@ static struct container *container_new(const struct sched_grant *grant)
         .size = grant->size,
         .start_deadline = timer_new(app->rm->loop, on_start_deadline, container),
     };
+    memcpy(container->units, grant->units, sizeof container->units);
     timer_start(container->start_deadline, conf_int(app->rm->conf, CONF_GRANT_EXPIRY_MS));
     HASH_ADD_STR(app->rm->containers, id.text, container);
     DL_APPEND2(app->containers, container, prev_of_app, next_of_app);
@@ -113,6 +120,9 @@ static void *on_granted(void *arg, const struct sched_grant *grant)
                            json_pack("{s:i, s:s, s:s, s:s, s:s}", "ask", grant->ask, "container",
                                      container->id.text, "node", container->node->id, "node_url",
                                      container->node->url, "token", token));
+    json_t *units = kinds_units_json(&container->app->rm->kinds, container->units);
+    if (units)
+        json_object_set_new(message, "resources", units);
     master_grant(container->app->master, grant->ask, message);
     return container;
 }
@@ -124,7 +134,28 @@ static void on_owed(void *arg, void *owner)
                 json_pack("{s:s}", "container", container->id.text));
 }
 
-const struct sched_listener container_decisions = {on_granted, on_owed};
+static void on_warned(void *arg, void *owner, int64_t deadline_ms)
+{
+    const struct container *container = owner;
+    master_tell(container->app->master, "preempting",
+                json_pack("{s:s, s:I}", "container", container->id.text, "in_ms",
+                          (json_int_t)MAX(deadline_ms - clock_steady_ms(), 0)));
+}
+
+static void on_preempted(void *arg, void *owner)
+{
+    struct container *container = owner;
+    struct app *app = container->app;
+    if (container->stop_status)
+        return;
+    log_info("%s is preempted", container->id.text);
+    *(container == app->lead ? &app->preempted_masters : &app->preempted_tasks) += 1;
+    container_stop(container, CONTAINER_PREEMPTED,
+                   "it was preempted, to make room for another application");
+}
+
+const struct sched_listener container_decisions = {
+    .granted = on_granted, .owed = on_owed, .warned = on_warned, .preempted = on_preempted};
 
 void container_started(struct container *container)
 {

@@ -9,7 +9,8 @@ struct container {
     struct node *node;
     struct sched_container *room;
     struct resources size;
-    struct timer *start_deadline; /* until it starts */
+    uint64_t units[COUNTABLE_KINDS]; /* a bit for each index that it is assigned */
+    struct timer *start_deadline;    /* until it starts */
 
     int stop_status; /* once it has been told to stop; else 0 */
     const char *stop_reason;

@@ -1,4 +1,5 @@
 /* The ResourceManager's start and end. */
+#include <pwd.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -8,7 +9,10 @@
 #include "http/client.h"
 #include "rm/app.h"
 #include "rm/container.h"
+#include "rm/groups.h"
+#include "rm/kinds.h"
 #include "rm/node.h"
+#include "rm/queues.h"
 #include "rm/routes.h"
 #include "rm/sizes.h"
 #include "rm/store.h"
@@ -71,6 +75,24 @@ static int listen_for_calls(struct rm *rm, struct error *err)
     return daemon_remember(rm->daemon, "port", port, err);
 }
 
+static char *find_owner(void)
+{
+    const struct passwd *owner = getpwuid(geteuid());
+    if (owner && claims_name_is_valid(owner->pw_name, sizeof((struct claims){0}).user))
+        return xstrdup(owner->pw_name);
+    return xformat("uid%u", geteuid());
+}
+
+static int open_scheduler(struct rm *rm, struct error *err)
+{
+    if (kinds_load(rm->conf, &rm->kinds, err) < 0)
+        return -1;
+    struct sched_limits limits = sizes_limits(rm);
+    rm->scheduler = scheduler_new(&limits);
+    AUTO_STRINGS struct strings warnings = {0};
+    return queues_load(rm, &warnings, err);
+}
+
 static int open_parts(struct rm *rm, struct error *err)
 {
     const char *state_dir = rm->daemon->state_dir;
@@ -94,6 +116,7 @@ static void close_rm(void *context)
 {
     struct rm *rm = context;
     token_socket_close(TAKE(rm->token_socket));
+    groups_free(rm);
     if (rm->uploads)
         uploads_free(TAKE(rm->uploads), rm->apps != NULL);
     store_close(rm->store);
@@ -102,6 +125,8 @@ static void close_rm(void *context)
     nodes_free(rm);
     http_server_free(rm->server);
     scheduler_free(rm->scheduler);
+    strings_clear(&rm->kinds);
+    free(rm->owner);
     timer_free(rm->next_round);
     timer_free(rm->idle);
     secret_free(rm->secret);
@@ -110,17 +135,16 @@ static void close_rm(void *context)
 
 static void *start_rm(struct daemon *daemon, struct error *err)
 {
-    struct sched_limits limits = sizes_limits(daemon->conf);
     struct rm *rm = xmalloc(sizeof *rm);
     *rm = (struct rm){
         .daemon = daemon,
         .conf = daemon->conf,
         .loop = daemon->loop,
-        .scheduler = scheduler_new(&limits),
+        .owner = find_owner(),
         .next_round = timer_new(daemon->loop, schedule, rm),
         .idle = timer_new(daemon->loop, wind_down, rm),
     };
-    if (open_parts(rm, err) < 0) {
+    if (open_scheduler(rm, err) < 0 || open_parts(rm, err) < 0) {
         close_rm(rm);
         return NULL;
     }

@@ -12,13 +12,14 @@
 
 enum {
     MAX_REPORT_BYTES = 256 << 10,
+    MAX_PREFERRED_PLACES = 256,
 };
 
 struct master {
     struct app *app;
     struct mailbox *mailbox;
     struct ask {
-        struct sched_ask wish; /* zero until its first use */
+        struct resources size; /* zero until its first use */
         int64_t granted;
     } asks[SCHED_MAX_ASKS];
 };
@@ -44,20 +45,45 @@ void master_grant(struct master *master, int ask, json_t *stolen_fields)
     master_tell(master, "granted", stolen_fields);
 }
 
-static int read_wish(const struct app *app, const json_t *message, struct sched_ask *wish,
-                     struct error *err)
+/* It was admitted on the strength of what it declared. */
+static int check_declared(const struct submission *submission, const struct sched_ask *wish,
+                          struct error *err)
 {
-    struct resources size, declared = app->submission->largest_task;
-    if (sizes_read(app->rm->conf, message, &size, err) < 0)
-        return -1;
-    /* It was admitted on the strength of what it declared. */
-    if (!resources_fit(size, declared))
+    struct resources size = wish->size, declared = submission->largest_task;
+    if (!resources_fit(resources_times(size, 1), declared))
         return error_set(err, ERR_INVALID,
                          "%lld MB and %lld vcores is more than the submission's largest task, "
                          "%lld MB and %lld vcores",
                          (long long)size.memory_mb, (long long)size.vcores,
                          (long long)declared.memory_mb, (long long)declared.vcores);
-    *wish = (struct sched_ask){size};
+    if (!resources_fit(size, declared) || wish->gang > submission->largest_gang)
+        return error_set(err, ERR_INVALID,
+                         "its resources or gang are more than the submission's tasks declared");
+    return 0;
+}
+
+static int read_places(const json_t *message, const char *member, struct strings *names,
+                       struct error *err)
+{
+    const json_t *list = json_object_get(message, member);
+    if (json_array_size(list) > MAX_PREFERRED_PLACES)
+        return error_set(err, ERR_INVALID, "an ask may prefer at most %d %s", MAX_PREFERRED_PLACES,
+                         member);
+    return list ? json_bytes_array_value(list, names, err) : 0;
+}
+
+static int open_ask(struct app *app, int number, const json_t *message, struct resources *size,
+                    struct error *err)
+{
+    AUTO_STRINGS struct strings nodes = {0}, racks = {0};
+    struct sched_ask wish = {.nodes = &nodes, .racks = &racks};
+    if (sizes_read_task(app->rm, message, &wish, err) < 0 ||
+        check_declared(app->submission, &wish, err) < 0 ||
+        read_places(message, "nodes", &nodes, err) < 0 ||
+        read_places(message, "racks", &racks, err) < 0)
+        return -1;
+    sched_app_ask(app->scheduled, number, &wish, 0);
+    *size = wish.size;
     return 0;
 }
 
@@ -71,13 +97,13 @@ static int update_ask(struct master *master, const json_t *message, struct error
         return error_set(err, ERR_INVALID, "ask must be from 0 to %d, and total from 0 to %d",
                          SCHED_MAX_ASKS - 1, INT32_MAX);
     struct ask *ask = &master->asks[number];
-    if (ask->wish.size.memory_mb == 0 && read_wish(app, message, &ask->wish, err) < 0)
+    if (ask->size.memory_mb == 0 && open_ask(app, (int)number, message, &ask->size, err) < 0)
         return -1;
 
-    sched_app_ask(app->scheduled, (int)number, &ask->wish, MAX(total - ask->granted, 0));
+    sched_app_ask(app->scheduled, (int)number, NULL, MAX(total - ask->granted, 0));
     rm_reschedule(app->rm);
     journal_step(app->journal, 4, 0, "the AppMaster asked for %lld container%s of %lld MB", total,
-                 plural(total), (long long)ask->wish.size.memory_mb);
+                 plural(total), (long long)ask->size.memory_mb);
     return 0;
 }
 
@@ -178,14 +204,14 @@ int master_register(struct http_request *request, struct error *err)
                         rm_hold_ms(rm, CONF_AM_EXPIRY_MS));
         app_master_registered(app, master);
     }
-    struct sched_limits limits = sizes_limits(rm->conf);
-    return http_reply(request, json_pack("{s:s, s:I, s:O, s:O*, s:o, s:o, s:I}", "application",
-                                         app->name.text, "attempt", (json_int_t)app->attempt,
-                                         "launch", app->submission->launch, "tasks",
-                                         json_object_get(app->submission->json, "tasks"), "minimum",
-                                         resources_json(limits.minimum), "maximum",
-                                         resources_json(limits.maximum), "expiry_ms",
-                                         (json_int_t)conf_int(rm->conf, CONF_AM_EXPIRY_MS)));
+    struct sched_limits limits = sizes_limits(rm);
+    return http_reply(
+        request, json_pack("{s:s, s:I, s:O, s:O*, s:o, s:o, s:I}", "application", app->name.text,
+                           "attempt", (json_int_t)app->attempt, "launch", app->submission->launch,
+                           "tasks", json_object_get(app->submission->json, "tasks"), "minimum",
+                           resources_json(limits.minimum), "maximum",
+                           resources_json(sched_app_maximum(app->scheduled)), "expiry_ms",
+                           (json_int_t)conf_int(rm->conf, CONF_AM_EXPIRY_MS)));
 }
 
 int master_exchange(struct http_request *request, struct error *err)

@@ -8,9 +8,11 @@
 #include "protocol/container.h"
 #include "protocol/mailbox.h"
 #include "rm/container.h"
+#include "rm/kinds.h"
 
 enum {
     CLOCK_CHECK_MS = 3600 * 1000,
+    MAX_LABELS = 64,
 };
 
 struct node *node_find(const struct rm *rm, const char *id)
@@ -94,6 +96,7 @@ static void offer_if_clear(struct node *node)
     strings_clear(&node->stray_apps);
     if (!node->scheduled)
         node->scheduled = sched_node_add(node->rm->scheduler, node->id, node->capacity, node);
+    sched_node_describe(node->scheduled, node->rack, &node->labels);
     rm_reschedule(node->rm);
 }
 
@@ -221,6 +224,29 @@ static void reconcile(struct node *node, const struct strings *containers,
     offer_if_clear(node);
 }
 
+/* A resource that the cluster does not know is no reason to do without the node. */
+static int read_traits(const struct http_request *request, struct resources *capacity,
+                       struct strings *labels, struct error *err)
+{
+    const struct rm *rm = request->context;
+    const json_t *list = json_object_get(request->body, "labels");
+    if (json_array_size(list) > MAX_LABELS)
+        return error_set(err, ERR_INVALID, "a node may have at most %d labels", MAX_LABELS);
+    if (kinds_read_counts(&rm->kinds, request->body, capacity, err) < 0)
+        log_warn("node %s: %s", request->caller.node, err->text);
+    return list ? json_bytes_array_value(list, labels, err) : 0;
+}
+
+/* Takes the labels. */
+static void set_traits(struct node *node, const char *rack, struct strings *labels)
+{
+    free(node->rack);
+    node->rack = *rack ? xstrdup(rack) : NULL;
+    strings_clear(&node->labels);
+    node->labels = *labels;
+    *labels = (struct strings){0};
+}
+
 int node_register(struct http_request *request, struct error *err)
 {
     struct rm *rm = request->context;
@@ -228,21 +254,23 @@ int node_register(struct http_request *request, struct error *err)
     const char *url;
     json_int_t incarnation, clock_ms;
     json_t *container_ids, *app_ids;
-    AUTO_STRINGS struct strings containers = {0}, apps = {0};
+    AUTO_STRINGS struct strings containers = {0}, apps = {0}, labels = {0};
     if (resources_read(request->body, &capacity, err) < 0 ||
         json_read(request->body, err, "{s:s, s:I, s:I, s:o, s:o}", "url", &url, "incarnation",
                   &incarnation, "clock_ms", &clock_ms, "containers", &container_ids, "applications",
                   &app_ids) < 0 ||
         json_bytes_array_value(container_ids, &containers, err) < 0 ||
-        json_bytes_array_value(app_ids, &apps, err) < 0)
+        json_bytes_array_value(app_ids, &apps, err) < 0 ||
+        read_traits(request, &capacity, &labels, err) < 0)
         return -1;
 
     struct node *node = node_find(rm, request->caller.node);
     if (!node)
         node = node_new(rm, request->caller.node);
-    if (!resources_fit(capacity, node->capacity) || !resources_fit(node->capacity, capacity))
+    if (!resources_equal(capacity, node->capacity))
         withdraw(node, "changed its size");
     node->capacity = capacity;
+    set_traits(node, json_get_string(request->body, "rack"), &labels);
     open_session(node, request->body);
     reconcile(node, &containers, &apps);
     if (!rm->token_socket)
@@ -286,6 +314,8 @@ void nodes_free(struct rm *rm)
         timer_free(node->silence);
         json_decref(node->strays);
         strings_clear(&node->stray_apps);
+        strings_clear(&node->labels);
+        free(node->rack);
         free(node->id);
         free(node->url);
         free(node->version);

@@ -16,6 +16,8 @@ struct node {
     char *id, *url, *version, *enforcement;
     enum node_state state;
     struct resources capacity;
+    char *rack; /* may be NULL */
+    struct strings labels;
     int64_t heard_wall_ms;
 
     struct container *containers; /* a list */

@@ -9,6 +9,9 @@ int rest_metrics(struct http_request *request, struct error *err);
 int rest_nodes(struct http_request *request, struct error *err);
 int rest_node(struct http_request *request, struct error *err);
 
+/* rest_scheduler.c */
+int rest_scheduler(struct http_request *request, struct error *err);
+
 /* rest_apps.c */
 int rest_apps(struct http_request *request, struct error *err);
 int rest_app(struct http_request *request, struct error *err);

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "rm/kinds.h"
 #include "rm/node.h"
 #include "rm/rest.h"
 #include "rm/rest_lists.h"
@@ -44,15 +45,15 @@ int rest_metrics(struct http_request *request, struct error *err)
         {"allocatedMB", totals.used.memory_mb},
         {"availableMB", totals.capacity.memory_mb - totals.used.memory_mb},
         {"pendingMB", totals.pending.memory_mb},
-        {"reservedMB", 0},
+        {"reservedMB", totals.reserved.memory_mb},
         {"totalVirtualCores", totals.capacity.vcores},
         {"allocatedVirtualCores", totals.used.vcores},
         {"availableVirtualCores", totals.capacity.vcores - totals.used.vcores},
         {"pendingVirtualCores", totals.pending.vcores},
-        {"reservedVirtualCores", 0},
+        {"reservedVirtualCores", totals.reserved.vcores},
         {"containersAllocated", totals.containers},
         {"containersPending", totals.pending_containers},
-        {"containersReserved", 0},
+        {"containersReserved", totals.reserved_nodes},
         {"totalNodes", HASH_COUNT(rm->nodes)},
         {"activeNodes", nodes[NODE_RUNNING]},
         {"lostNodes", nodes[NODE_LOST]},
@@ -78,16 +79,22 @@ static json_t *node_json(const struct node *node)
         available = resources_subtract(node->capacity, used);
     }
     const char *port = strrchr(node->id, ':'), *address = strstr(node->url, "://");
-    return json_pack("{s:s, s:s, s:s, s:s%, s:s, s:s, s:s, s:s, s:I, s:I, s:I, s:I, s:I, s:I}",
-                     "id", node->id, "rack", "/default-rack", "state", node_states[node->state],
-                     "nodeHostName", node->id, port ? (size_t)(port - node->id) : strlen(node->id),
-                     "nodeHTTPAddress", is_running && address ? address + strlen("://") : "",
-                     "version", node->version, "healthReport", "", "enforcement", node->enforcement,
-                     "lastHealthUpdate", (json_int_t)node->heard_wall_ms, "numContainers",
-                     (json_int_t)node->container_count, "usedMemoryMB", (json_int_t)used.memory_mb,
-                     "availMemoryMB", (json_int_t)available.memory_mb, "usedVirtualCores",
-                     (json_int_t)used.vcores, "availableVirtualCores",
-                     (json_int_t)available.vcores);
+    json_t *json = json_pack(
+        "{s:s, s:s, s:s, s:s%, s:s, s:s, s:s, s:s, s:I, s:I, s:I, s:I, s:I, s:I}", "id", node->id,
+        "rack", node->rack ? node->rack : "/default-rack", "state", node_states[node->state],
+        "nodeHostName", node->id, port ? (size_t)(port - node->id) : strlen(node->id),
+        "nodeHTTPAddress", is_running && address ? address + strlen("://") : "", "version",
+        node->version, "healthReport", "", "enforcement", node->enforcement, "lastHealthUpdate",
+        (json_int_t)node->heard_wall_ms, "numContainers", (json_int_t)node->container_count,
+        "usedMemoryMB", (json_int_t)used.memory_mb, "availMemoryMB",
+        (json_int_t)available.memory_mb, "usedVirtualCores", (json_int_t)used.vcores,
+        "availableVirtualCores", (json_int_t)available.vcores);
+    const struct strings *kinds = &node->rm->kinds;
+    json_object_update_new(json, json_pack("{s:o, s:o, s:o}", "nodeLabels",
+                                           json_bytes_array(node->labels.items, node->labels.count),
+                                           "countables", kinds_counts_json(kinds, node->capacity),
+                                           "usedCountables", kinds_counts_json(kinds, used)));
+    return json;
 }
 
 int rest_nodes(struct http_request *request, struct error *err)

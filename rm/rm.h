@@ -14,10 +14,14 @@ struct rm {
     struct http_server *server;
     struct token_socket *token_socket; /* NULL once the cluster is winding down */
     struct secret *secret;
+    char *owner; /* the user who runs the cluster */
     struct store *store;
     struct uploads *uploads;
 
     struct scheduler *scheduler;
+    struct strings kinds; /* of countable things (kinds.h) */
+    struct user_groups *groups;
+    struct workers *group_finder;
     struct timer *next_round;
     struct timer *idle;
 

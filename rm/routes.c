@@ -2,6 +2,7 @@
 
 #include "rm/master.h"
 #include "rm/node.h"
+#include "rm/queues.h"
 #include "rm/rest.h"
 #include "rm/submit.h"
 #include "rm/uploads.h"
@@ -29,10 +30,14 @@ static const struct http_route routes[] = {
     {EVHTTP_REQ_POST, "/v1/apps", SCOPE_USER, submit_app},
     {EVHTTP_REQ_GET, "/v1/apps/{id}", SCOPE_USER, watch_app},
     {EVHTTP_REQ_POST, "/v1/apps/{id}/kill", SCOPE_USER, watch_kill},
+    {EVHTTP_REQ_POST, "/v1/apps/{id}/queue", SCOPE_USER, queues_move},
+    {EVHTTP_REQ_POST, "/v1/apps/{id}/priority", SCOPE_USER, queues_set_priority},
+    {EVHTTP_REQ_POST, "/v1/queues/refresh", SCOPE_USER, queues_refresh},
 
     {EVHTTP_REQ_GET, "/ws/v1/cluster", SCOPE_USER, rest_info},
     {EVHTTP_REQ_GET, "/ws/v1/cluster/info", SCOPE_USER, rest_info},
     {EVHTTP_REQ_GET, "/ws/v1/cluster/metrics", SCOPE_USER, rest_metrics},
+    {EVHTTP_REQ_GET, "/ws/v1/cluster/scheduler", SCOPE_USER, rest_scheduler},
     {EVHTTP_REQ_GET, "/ws/v1/cluster/nodes", SCOPE_USER, rest_nodes},
     {EVHTTP_REQ_GET, "/ws/v1/cluster/nodes/{id}", SCOPE_USER, rest_node},
     {EVHTTP_REQ_GET, "/ws/v1/cluster/apps", SCOPE_USER, rest_apps},

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "protocol/messages.h"
+#include "rm/kinds.h"
 #include "rm/node.h"
 
 struct dimension {
@@ -17,12 +18,19 @@ static const struct dimension memory = {"MB", "memory_key", CONF_MIN_ALLOCATION_
 static const struct dimension cpu = {"vcores", "vcores_key", CONF_MIN_ALLOCATION_VCORES,
                                      CONF_MAX_ALLOCATION_VCORES};
 
-struct sched_limits sizes_limits(const struct conf *conf)
+struct sched_limits sizes_limits(const struct rm *rm)
 {
-    return (struct sched_limits){
+    const struct conf *conf = rm->conf;
+    struct sched_limits limits = {
         .minimum = {conf_int(conf, memory.minimum), conf_int(conf, cpu.minimum)},
         .maximum = {conf_int(conf, memory.maximum), conf_int(conf, cpu.maximum)},
+        .locality_delay_ms = conf_int(conf, CONF_LOCALITY_DELAY_MS),
+        .preemption = conf_bool(conf, CONF_PREEMPTION),
+        .warning_ms = conf_int(conf, CONF_PREEMPTION_WARNING_MS),
     };
+    for (size_t kind = 0; kind < rm->kinds.count; kind++)
+        limits.countable_names[kind] = rm->kinds.items[kind];
+    return limits;
 }
 
 static int normalize(const struct conf *conf, const struct dimension *dimension,
@@ -40,20 +48,39 @@ static int normalize(const struct conf *conf, const struct dimension *dimension,
     return 0;
 }
 
-int sizes_read(const struct conf *conf, const json_t *request, struct resources *size,
+int sizes_read(const struct rm *rm, const json_t *request, struct resources *size,
                struct error *err)
 {
     if (resources_read(request, size, err) < 0 ||
-        normalize(conf, &memory, request, &size->memory_mb, err) < 0)
+        kinds_read_counts(&rm->kinds, request, size, err) < 0 ||
+        normalize(rm->conf, &memory, request, &size->memory_mb, err) < 0)
         return -1;
-    return normalize(conf, &cpu, request, &size->vcores, err);
+    return normalize(rm->conf, &cpu, request, &size->vcores, err);
+}
+
+int sizes_read_task(const struct rm *rm, const json_t *request, struct sched_ask *kind,
+                    struct error *err)
+{
+    json_int_t gang = 1;
+    if (sizes_read(rm, request, &kind->size, err) < 0 ||
+        json_read(request, err, "{s?I}", "gang", &gang) < 0)
+        return -1;
+    if (gang < 1 || gang > MAX_GANG)
+        return error_set(err, ERR_INVALID, "a gang has from 1 to %d containers", MAX_GANG);
+    kind->gang = (int32_t)gang;
+    return 0;
+}
+
+bool sizes_are_final(const struct rm *rm)
+{
+    int64_t node_count = conf_int(rm->conf, CONF_LOCAL_NODES);
+    return node_count > 0 && rm->active_nodes >= node_count;
 }
 
 int sizes_check_local(const struct rm *rm, struct resources master, struct resources task,
                       struct error *err)
 {
-    int64_t node_count = conf_int(rm->conf, CONF_LOCAL_NODES);
-    if (node_count == 0 || rm->active_nodes < node_count)
+    if (!sizes_are_final(rm))
         return 0;
 
     struct resources largest = {0};
@@ -66,7 +93,7 @@ int sizes_check_local(const struct rm *rm, struct resources master, struct resou
     bool must_share = rm->active_nodes == 1;
     struct resources needed =
         must_share ? resources_add(charged, task) : resources_max(charged, task);
-    if (resources_fit(needed, largest))
+    if (resources_fit(resources_times(needed, 1), largest))
         return 0;
 
     bool lacks_memory = needed.memory_mb > largest.memory_mb;

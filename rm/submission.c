@@ -1,6 +1,7 @@
 #include "rm/submission.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "protocol/launch.h"
 #include "rm/sizes.h"
@@ -33,7 +34,7 @@ static int read_launches(struct submission *submission, struct error *err)
     return cleanup ? 0 : error_wrap(err, "cleanup");
 }
 
-int submission_round(struct submission *submission, const struct conf *conf, struct error *err)
+int submission_round(struct submission *submission, const struct rm *rm, struct error *err)
 {
     const json_t *master = json_object_get(submission->json, "appmaster");
     const json_t *tasks = json_object_get(submission->json, "tasks");
@@ -42,12 +43,48 @@ int submission_round(struct submission *submission, const struct conf *conf, str
     if (tasks && !json_is_array(tasks))
         return error_set(err, ERR_INVALID, "tasks must be an array of sizes");
     for (size_t i = 0; i < json_array_size(tasks); i++) {
-        struct resources size;
-        if (sizes_read(conf, json_array_get(tasks, i), &size, err) < 0)
+        struct sched_ask kind = {0};
+        if (sizes_read_task(rm, json_array_get(tasks, i), &kind, err) < 0)
             return -1;
-        submission->largest_task = resources_max(submission->largest_task, size);
+        submission->largest_task = resources_max(submission->largest_task, kind.size);
+        submission->largest_gang = MAX(submission->largest_gang, kind.gang);
     }
-    return sizes_read(conf, master, &submission->master, err);
+    return sizes_read(rm, master, &submission->master, err);
+}
+
+int submission_read_priority(const json_t *object, int64_t *priority, struct error *err)
+{
+    const json_t *member = json_object_get(object, "priority");
+    *priority = json_integer_value(member);
+    if (json_is_integer(member) && *priority >= INT32_MIN && *priority <= INT32_MAX)
+        return 0;
+    return error_set(err, ERR_INVALID, "priority must be a whole number that fits 32 bits");
+}
+
+void submission_place(struct submission *submission, const char *queue, int64_t priority)
+{
+    json_object_update_new(submission->json, json_pack("{s:s, s:I}", "queue", queue, "priority",
+                                                       (json_int_t)priority));
+    submission->queue = json_get_string(submission->json, "queue");
+    submission->priority = priority;
+    submission->has_priority = true;
+}
+
+static int read_standing(struct submission *submission, struct error *err)
+{
+    json_int_t lifetime_ms = 0;
+    if (json_read(submission->json, err, "{s?s, s?I}", "label", &submission->label, "lifetime_ms",
+                  &lifetime_ms) < 0)
+        return -1;
+    if (submission->label && (!*submission->label || strlen(submission->label) > MAX_LABEL_BYTES))
+        return error_set(err, ERR_INVALID, "a label has from 1 to %d bytes", MAX_LABEL_BYTES);
+    if (lifetime_ms < 0 || lifetime_ms > conf_keys[CONF_JOB_LIFETIME_MS].value.max)
+        return error_set(err, ERR_INVALID, "lifetime_ms is out of range");
+    submission->lifetime_ms = lifetime_ms;
+    submission->has_priority = json_object_get(submission->json, "priority") != NULL;
+    return submission->has_priority
+               ? submission_read_priority(submission->json, &submission->priority, err)
+               : 0;
 }
 
 static int read_members(struct submission *submission, struct error *err)
@@ -67,7 +104,7 @@ static int read_members(struct submission *submission, struct error *err)
         return error_set(err, ERR_INVALID, "max_attempts must be from 1 to %d", MAX_ATTEMPTS);
     submission->key = xformat("%s/%s", submission->user, key);
     submission->max_attempts = max_attempts;
-    return read_launches(submission, err);
+    return read_standing(submission, err) < 0 ? -1 : read_launches(submission, err);
 }
 
 struct submission *submission_read(const char *user, json_t *json, struct error *err)

@@ -2,6 +2,7 @@
 
 #include "http/client.h"
 #include "rm/app.h"
+#include "rm/groups.h"
 #include "rm/sizes.h"
 #include "rm/uploads.h"
 
@@ -43,15 +44,20 @@ static void files_checked(void *arg, const struct strings *missing)
         http_reply_error(request, &err);
 }
 
-int submit_app(struct http_request *request, struct error *err)
+static int submit(struct http_request *request, struct error *err)
 {
     struct rm *rm = request->context;
     AUTO(submission) *submission = submission_read(request->caller.user, request->body, err);
-    if (!submission || submission_round(submission, rm->conf, err) < 0 ||
+    if (!submission || submission_round(submission, rm, err) < 0 ||
         sizes_check_local(rm, submission->master, submission->largest_task, err) < 0)
         return -1;
     request->subject = submission;
     uploads_check(rm->uploads, submission->user, &submission->digests, files_checked, request);
     submission = NULL;
     return 0;
+}
+
+int submit_app(struct http_request *request, struct error *err)
+{
+    return groups_look_up_for(request, submit, err);
 }

@@ -2,7 +2,6 @@
 
 #include <event2/listener.h>
 #include <fcntl.h>
-#include <pwd.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -18,12 +17,7 @@ struct token_socket {
 static char *make_welcome(struct rm *rm)
 {
     struct claims claims = {.scope = SCOPE_USER};
-    const struct passwd *owner = getpwuid(geteuid());
-    if (owner && claims_name_is_valid(owner->pw_name, sizeof claims.user))
-        snprintf(claims.user, sizeof claims.user, "%s", owner->pw_name);
-    else
-        snprintf(claims.user, sizeof claims.user, "uid%u", geteuid());
-
+    snprintf(claims.user, sizeof claims.user, "%s", rm->owner);
     AUTO_FREE char *token = secret_sign(rm->secret, &claims);
     json_auto_t *welcome = json_pack("{s:s, s:s}", "url", rm->listener.url, "token", token);
     return json_compact(welcome);

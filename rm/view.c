@@ -18,13 +18,19 @@ static json_t *common_summary(const struct app *app)
     const struct submission *submission = app->submission;
     const struct journal *journal = app->journal;
     struct resources usage = journal_usage(journal);
-    return json_pack(
+    json_t *summary = json_pack(
         "{s:s, s:s, s:s, s:s, s:s, s:o, s:f, s:I, s:I, s:I, s:I}", "id", app->name.text, "name",
         submission->name, "type", submission->type, "user", submission->user, "queue",
         app->scheduled ? sched_app_queue(app->scheduled) : "", "diagnostics",
         json_text(app->diagnostics ? app->diagnostics : ""), "progress", journal->progress,
         "started", (json_int_t)journal->started_wall_ms, "attempt", (json_int_t)app->attempt,
         "memory_seconds", (json_int_t)usage.memory_mb, "vcore_seconds", (json_int_t)usage.vcores);
+    json_object_update_new(summary,
+                           json_pack("{s:I, s:s*, s:I, s:I}", "priority",
+                                     (json_int_t)submission->priority, "label", submission->label,
+                                     "preempted_tasks", (json_int_t)app->preempted_tasks,
+                                     "preempted_masters", (json_int_t)app->preempted_masters));
+    return summary;
 }
 
 json_t *view_final_summary(const struct app *app)

@@ -1,7 +1,9 @@
 #include "rm/watch.h"
 
 #include "http/client.h"
+#include "rm/groups.h"
 #include "rm/journal.h"
+#include "rm/queues.h"
 #include "rm/store.h"
 #include "rm/view.h"
 
@@ -51,12 +53,19 @@ int watch_app(struct http_request *request, struct error *err)
                         view_is_starved(app) ? STARVED_HOLD_MS : HTTP_MAX_WAIT_MS, send_view);
 }
 
-int watch_kill(struct http_request *request, struct error *err)
+static int kill_app(struct http_request *request, struct error *err)
 {
     if (find_subject(request, err) < 0)
         return -1;
     if (!request->subject)
         return 0;
+    if (queues_check_control(request->subject, request->caller.user, err) < 0)
+        return -1;
     app_kill(request->subject, request->caller.user);
     return send_view(request, err);
+}
+
+int watch_kill(struct http_request *request, struct error *err)
+{
+    return groups_look_up_for(request, kill_app, err);
 }

@@ -18,7 +18,10 @@ static bool suits(const struct job *job, const struct grant *grant, enum task_ki
     const json_t *kinds = json_object_get(session_registration(job->session), "tasks");
     const json_t *own = json_array_get(kinds, (size_t)grant->ask),
                  *other = json_array_get(kinds, kind);
-    return json_get_int(own, "memory_mb") == json_get_int(other, "memory_mb") &&
+    json_t *units = json_object_get(own, "resources"),
+           *others = json_object_get(other, "resources");
+    return (units == others || json_equal(units, others)) &&
+           json_get_int(own, "memory_mb") == json_get_int(other, "memory_mb") &&
            json_get_int(own, "vcores") == json_get_int(other, "vcores");
 }
 

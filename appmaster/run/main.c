@@ -2,6 +2,7 @@
  * user's own. */
 #include <inttypes.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "appmaster/run/failures.h"
@@ -37,6 +38,11 @@ struct run {
     struct task *queued, *running; /* the first are to start again */
     int64_t total, waiting, running_count, succeeded;
 
+    /* Of a gang. */
+    struct task *finished; /* kept, since they run again if the others must */
+    int64_t gang_failures;
+    bool is_regrouping; /* its members are being stopped, to start together again */
+
     struct failures failures;
     struct ranges abandoned;
     char *refusal;
@@ -51,7 +57,8 @@ static void task_free(struct task *task)
 
 static void advance(struct run *run)
 {
-    int64_t allowed = run->is_stopping ? 0 : run->spec->max_parallel - run->running_count;
+    int64_t allowed =
+        run->is_stopping || run->is_regrouping ? 0 : run->spec->max_parallel - run->running_count;
     session_want(run->session, 0, MIN(run->waiting, allowed));
     session_changed(run->session);
     if (run->running || (run->waiting > 0 && !run->is_stopping))
@@ -89,7 +96,8 @@ static struct task *take_next(struct run *run)
     return task;
 }
 
-static void launch(const struct run *run, const struct task *task)
+/* `peers` is NULL outside a gang. */
+static void launch(const struct run *run, const struct task *task, const char *peers)
 {
     json_auto_t *launch = json_copy(run->spec->launch);
     json_t *environment = json_copy(json_object_get(launch, "environment"));
@@ -97,15 +105,39 @@ static void launch(const struct run *run, const struct task *task)
     json_array_append_new(environment,
                           json_textf(ENV_TASK_COUNT "=%" PRId64, run->spec->task_count));
     json_array_append_new(environment, json_textf(ENV_TASK_ATTEMPT "=%" PRId64, task->attempt));
+    if (peers)
+        json_array_append_new(environment, json_textf(ENV_PEER_HOSTS "=%s", peers));
     json_object_set_new(launch, "environment", environment);
     json_object_set(launch, "files", run->files);
     session_launch(task->grant, launch);
+    if (run->spec->time_limit_ms > 0)
+        timer_start(task->time_limit, run->spec->time_limit_ms);
+}
+
+static int compare_indexes(const struct task *a, const struct task *b)
+{
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+static void launch_gang(struct run *run)
+{
+    AUTO_STRINGS struct strings hosts = {0};
+    const struct task *task;
+    DL_SORT(run->running, compare_indexes);
+    DL_FOREACH (run->running, task) {
+        const char *node = task->grant->node, *port = strrchr(node, ':');
+        strings_add_owned(&hosts, xstrndup(node, port ? (size_t)(port - node) : strlen(node)));
+    }
+    AUTO_FREE char *peers = strings_join(&hosts, ",");
+    DL_FOREACH (run->running, task)
+        launch(run, task, peers);
 }
 
 static void on_granted(void *arg, struct grant *grant)
 {
     struct run *run = arg;
-    if (run->is_stopping || run->waiting == 0 || run->running_count >= run->spec->max_parallel) {
+    if (run->is_stopping || run->is_regrouping || run->waiting == 0 ||
+        run->running_count >= run->spec->max_parallel) {
         session_release(grant);
         return;
     }
@@ -114,9 +146,10 @@ static void on_granted(void *arg, struct grant *grant)
     task->is_overdue = false;
     DL_APPEND(run->running, task);
     run->running_count++;
-    launch(run, task);
-    if (run->spec->time_limit_ms > 0)
-        timer_start(task->time_limit, run->spec->time_limit_ms);
+    if (!run->spec->is_gang)
+        launch(run, task, NULL);
+    else if (run->waiting == 0)
+        launch_gang(run);
     advance(run);
 }
 
@@ -134,12 +167,21 @@ static void stop(struct run *run)
     session_release_all(run->session);
 }
 
-static void queue_again(struct run *run, struct task *task, const char *cause)
+static void queue_again(struct run *run, struct task *task)
 {
-    session_note(run->session, "task %" PRId64 " will run again: %s", task->index, cause);
     task->attempt++;
     run->waiting++;
     DL_APPEND(run->queued, task);
+}
+
+static void regroup(struct run *run)
+{
+    run->is_regrouping = true;
+    for (struct task *task; (task = run->finished); run->succeeded--) {
+        DL_DELETE(run->finished, task);
+        queue_again(run, task);
+    }
+    session_release_all(run->session);
 }
 
 static char *explain(const struct run *run, const struct task *task, const json_t *ended,
@@ -165,8 +207,14 @@ static void task_failed(struct run *run, struct task *task, const json_t *ended)
 {
     int exit_status;
     AUTO_FREE char *cause = explain(run, task, ended, &exit_status);
-    if (task->failures++ < run->spec->retries && !run->is_stopping) {
-        queue_again(run, task, cause);
+    int64_t *failures = run->spec->is_gang ? &run->gang_failures : &task->failures;
+    bool was_preempted = json_get_int(ended, "exit_status") == CONTAINER_PREEMPTED;
+    if (!run->is_stopping && (was_preempted || (*failures)++ < run->spec->retries)) {
+        session_note(run->session, "task %" PRId64 "%s will run again: %s", task->index,
+                     run->spec->is_gang ? " and its gang" : "", cause);
+        queue_again(run, task);
+        if (run->spec->is_gang)
+            regroup(run);
         return;
     }
     failures_add(&run->failures, task->index, exit_status, cause, task->grant->node);
@@ -187,15 +235,21 @@ static void on_ended(void *arg, struct grant *grant, const json_t *ended)
     session_heard_from_task(run->session, grant->id.text);
 
     json_int_t status = json_get_int(ended, "exit_status");
-    if (status == 0) {
+    if (run->is_regrouping) {
+        queue_again(run, task);
+    } else if (status == 0) {
         run->succeeded++;
-        task_free(task);
+        if (run->spec->is_gang)
+            DL_APPEND(run->finished, task);
+        else
+            task_free(task);
     } else if (run->is_stopping && status == CONTAINER_RELEASED && !task->is_overdue) {
         ranges_add(&run->abandoned, task->index, task->index);
         task_free(task);
     } else {
         task_failed(run, task, ended);
     }
+    run->is_regrouping &= run->running != NULL;
     advance(run);
 }
 
@@ -237,6 +291,7 @@ static int run_tasks(const struct run_spec *spec, struct error *err)
     int result = session_run(session, err);
 
     DL_CONCAT(run.queued, run.running);
+    DL_CONCAT(run.queued, run.finished);
     struct task *task, *next;
     DL_FOREACH_SAFE (run.queued, task, next)
         task_free(task);

@@ -32,6 +32,10 @@ static struct digest fingerprint(const struct conf *conf, bool with_settings)
         if (conf_keys[id].owner == CONF_FOR_SITE && conf_is_set(conf, id))
             strings_add_owned(&facts, xformat("%s=%s", conf_name(id), conf_text(conf, id)));
     }
+    if (with_settings) {
+        json_auto_t *countables = conf_family(conf, NODE_RESOURCE_KEY_PREFIX);
+        strings_add_owned(&facts, json_compact(countables));
+    }
     AUTO_FREE char *text = strings_join(&facts, "\n");
     return digest_bytes(text, strlen(text));
 }

@@ -8,6 +8,7 @@
 #include "client/work/follow.h"
 #include "client/work/summary.h"
 #include "protocol/ids.h"
+#include "protocol/priority.h"
 
 static json_t *time_text(json_int_t ms)
 {
@@ -108,13 +109,10 @@ static void add_row(json_t *rows, const char *label, json_t *stolen_text)
 static void print_status(const json_t *view)
 {
     static const char *const members[][2] = {
-        {"Application", "id"},
-        {"Name", "name"},
-        {"Type", "type"},
-        {"User", "user"},
-        {"Queue", "queue"},
-        {"State", "state"},
-        {"Final status", "final_status"},
+        {"Application", "id"},  {"Name", "name"},
+        {"Type", "type"},       {"User", "user"},
+        {"Queue", "queue"},     {"Node label", "label"},
+        {"State", "state"},     {"Final status", "final_status"},
         {"Waiting", "pending"},
     };
     json_auto_t *rows = json_array();
@@ -126,6 +124,12 @@ static void print_status(const json_t *view)
             json_textf("%d%%%s%s",
                        (int)(100 * json_number_value(json_object_get(view, "progress"))),
                        detail ? ": " : "", detail ? detail : ""));
+    if (json_get_int(view, "priority") != 0)
+        add_row(rows, "Priority", json_textf("%lld", json_get_int(view, "priority")));
+    json_int_t preempted =
+        json_get_int(view, "preempted_tasks") + json_get_int(view, "preempted_masters");
+    if (preempted > 0)
+        add_row(rows, "Preempted", json_textf("%lld container%s", preempted, plural(preempted)));
     add_row(rows, "Started", time_text(json_get_int(view, "started")));
     add_row(rows, "Finished", time_text(json_get_int(view, "finished")));
     if (!view_is_final(view))
@@ -201,23 +205,65 @@ static int wait_for(struct args *args, struct error *err)
     return result;
 }
 
+/* Takes the id and one more word. Options come first, since that word may be -1. */
+static int read_change(struct args *args, const char *what, struct error *err)
+{
+    if (options_read(args, NULL, OPTIONS_FIRST, err) < 0 || args_expect(args, 2, 2, what, err) < 0)
+        return -1;
+    return app_id_parse(args->items[0], &(struct app_id){0}, err);
+}
+
+static int change(const char *id, const char *member, json_t *stolen_value, struct error *err)
+{
+    json_auto_t *body = json_pack("{s:o}", member, stolen_value);
+    AUTO_FREE char *path = xformat("/v1/apps/%s/%s", id, member);
+    AUTO(link) *link = link_open_default(err);
+    json_auto_t *reply =
+        link ? link_call(link, &(struct http_call){EVHTTP_REQ_POST, path, body}, err) : NULL;
+    if (!reply)
+        return -1;
+    say("%s is in queue %s, with priority %lld", id, json_get_string(reply, "queue"),
+        json_get_int(reply, "priority"));
+    return 0;
+}
+
+static int move(struct args *args, struct error *err)
+{
+    if (read_change(args, "an application's id and a queue", err) < 0)
+        return -1;
+    return change(args->items[0], "queue", json_text(args->items[1]), err);
+}
+
+static int set_priority(struct args *args, struct error *err)
+{
+    int64_t priority;
+    if (read_change(args, "an application's id and a priority", err) < 0 ||
+        priority_parse(args->items[1], "the priority", &priority, err) < 0)
+        return -1;
+    return change(args->items[0], "priority", json_integer(priority), err);
+}
+
 static int run_application(struct args *args, struct error *err)
 {
-    static const struct verb verbs[] = {
-        {"list", list}, {"status", status}, {"kill", kill_apps}, {"wait", wait_for}};
+    static const struct verb verbs[] = {{"list", list},      {"status", status},
+                                        {"kill", kill_apps}, {"wait", wait_for},
+                                        {"move", move},      {"priority", set_priority}};
     return verb_run(verbs, COUNT_OF(verbs), args, err);
 }
 
 const struct command application_command = {
     "application",
-    "list, inspect, kill or wait for applications",
+    "list, inspect, kill, wait for or move applications",
     "usage: mr application list [--all] [--states S,...] [--json]\n"
     "       mr application status ID [--json]\n"
     "       mr application kill ID...\n"
     "       mr application wait ID... [--verbose]\n"
+    "       mr application move ID QUEUE\n"
+    "       mr application priority ID N\n"
     "\n"
     "`list` shows those that have not ended, unless --all. The states are ACCEPTED, RUNNING,\n"
     "FINISHED, FAILED and KILLED. `kill` returns when nothing of the application is left. `wait`\n"
-    "exits as the command that submitted it would have.\n",
+    "exits as the command that submitted it would have.\n"
+    "`move` takes its containers along. A higher priority goes first.\n",
     run_application,
 };

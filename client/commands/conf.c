@@ -4,6 +4,7 @@
 #include "client/command.h"
 #include "client/output.h"
 #include "conf/site.h"
+#include "queues/load.h"
 
 static struct conf *read_settings(struct args *args, const struct option_spec *own, size_t min,
                                   size_t max, struct error *err)
@@ -14,7 +15,8 @@ static struct conf *read_settings(struct args *args, const struct option_spec *o
     if (options_read(args, options, OPTIONS_ANYWHERE, err) < 0 ||
         args_expect(args, min, max, "a key", err) < 0)
         return NULL;
-    return options_conf(&files, &assignments, false, err);
+    AUTO(conf) *conf = options_conf(&files, &assignments, false, err);
+    return conf && conf_load_queue_file(conf, NULL, err) == 0 ? TAKE(conf) : NULL;
 }
 
 static void describe(json_t *row)
@@ -85,7 +87,8 @@ static int check(struct args *args, struct error *err)
     AUTO(conf) *conf = read_settings(args, NULL, 0, SIZE_MAX, err);
     AUTO(conf) *site = conf_new();
     AUTO_STRINGS struct strings files = {0};
-    if (!conf || conf_load_site(site, &files, err) < 0)
+    if (!conf || conf_load_site(site, &files, err) < 0 ||
+        conf_load_queue_file(site, &files, err) < 0)
         return -1;
     for (size_t i = 0; i < args->count; i++) {
         if (conf_load_file(conf, (struct conf_source){CONF_LAYER_FILE, args->items[i]}, err) < 0)
@@ -93,7 +96,10 @@ static int check(struct args *args, struct error *err)
         strings_add(&files, args->items[i]);
     }
     say_warnings(conf);
-    if (conf_check_together(conf, err) < 0)
+    AUTO_STRINGS struct strings warnings = {0};
+    AUTO(queue_plan) *queues = queue_plan_read(conf, &warnings, err);
+    say_each_warning(&warnings);
+    if (!queues || conf_check_together(conf, err) < 0)
         return -1;
     AUTO_FREE char *names = strings_join(&files, ", ");
     AUTO_FREE char *safe = text_printable(names, TEXT_ONE_LINE);

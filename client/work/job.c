@@ -2,15 +2,20 @@
 
 #include <sys/param.h>
 
+#include "protocol/countables.h"
+
 #define MASTER_PROGRAM "mr-appmaster"
 
 static json_t *task_size(const struct link *link, const struct conf *conf, enum conf_id memory,
-                         enum conf_id vcores)
+                         enum conf_id vcores, json_t *countables)
 {
     int64_t memory_mb = conf_int(conf, memory);
     if (!conf_is_set(conf, memory))
         memory_mb = MIN(memory_mb, link->task_memory_mb);
-    return work_size(memory_mb, conf_name(memory), conf_int(conf, vcores), conf_name(vcores));
+    json_t *size =
+        work_size(memory_mb, conf_name(memory), conf_int(conf, vcores), conf_name(vcores));
+    json_object_set(size, "resources", countables);
+    return size;
 }
 
 char *job_submit(struct work *work, const struct job_spec *spec, struct bundle *bundle,
@@ -19,15 +24,18 @@ char *job_submit(struct work *work, const struct job_spec *spec, struct bundle *
     const struct conf *conf = spec->conf;
     json_auto_t *description = job_spec_json(spec);
     bundle_add_json(bundle, JOB_SPEC_FILE, description);
-    json_auto_t *launch = work_launch(MASTER_PROGRAM, bundle, err);
-    if (!launch || work_connect(work, err) < 0)
+    json_auto_t *launch = work_launch(MASTER_PROGRAM, bundle, err), *of_maps = NULL,
+                *of_reduces = NULL;
+    if (!launch || !(of_maps = countables_from_conf(conf, CONF_MAP_GPUS, err)) ||
+        !(of_reduces = countables_from_conf(conf, CONF_REDUCE_GPUS, err)) ||
+        work_connect(work, err) < 0)
         return NULL;
 
     json_t *tasks =
-        json_pack("[o]", task_size(work->link, conf, CONF_MAP_MEMORY_MB, CONF_MAP_VCORES));
+        json_pack("[o]", task_size(work->link, conf, CONF_MAP_MEMORY_MB, CONF_MAP_VCORES, of_maps));
     if (conf_int(conf, CONF_JOB_REDUCES) > 0)
-        json_array_append_new(
-            tasks, task_size(work->link, conf, CONF_REDUCE_MEMORY_MB, CONF_REDUCE_VCORES));
+        json_array_append_new(tasks, task_size(work->link, conf, CONF_REDUCE_MEMORY_MB,
+                                               CONF_REDUCE_VCORES, of_reduces));
     json_auto_t *submission =
         json_pack("{s:s, s:s, s:o, s:O, s:[s, s], s:I}", "name", spec->entry, "type", "MAPREDUCE",
                   "tasks", tasks, "launch", launch, "cleanup", MASTER_PROGRAM, "--clean-up",

@@ -12,6 +12,7 @@
 #include "client/work/summary.h"
 #include "mapreduce/engine/driver.h"
 #include "protocol/launch.h"
+#include "protocol/priority.h"
 
 enum {
     MAX_UPLOAD_ROUNDS = 3,
@@ -101,6 +102,25 @@ json_t *work_size(int64_t memory_mb, const char *memory_key, int64_t vcores, con
                      memory_key, "vcores", (json_int_t)vcores, "vcores_key", vcores_key);
 }
 
+/* As in Hadoop, the priority DEFAULT is none. */
+static int add_standing(json_t *submission, const struct conf *conf, struct error *err)
+{
+    const char *priority = conf_text(conf, CONF_JOB_PRIORITY),
+               *label = conf_text(conf, CONF_JOB_LABEL);
+    int64_t number;
+    if (priority && strcasecmp(priority, "DEFAULT") != 0) {
+        if (priority_parse(priority, conf_name(CONF_JOB_PRIORITY), &number, err) < 0)
+            return -1;
+        json_object_set_new(submission, "priority", json_integer(number));
+    }
+    if (label && *label)
+        json_object_set_new(submission, "label", json_string(label));
+    if (conf_is_set(conf, CONF_JOB_LIFETIME_MS))
+        json_object_set_new(submission, "lifetime_ms",
+                            json_integer(conf_int(conf, CONF_JOB_LIFETIME_MS)));
+    return 0;
+}
+
 static void add_settings(json_t *submission, const struct conf *conf)
 {
     unsigned char random[16];
@@ -138,7 +158,7 @@ static char *send_with_files(struct work *work, const json_t *submission,
 char *work_submit(struct work *work, const struct conf *conf, json_t *submission,
                   const struct bundle *bundle, struct error *err)
 {
-    if (work_connect(work, err) < 0)
+    if (add_standing(submission, conf, err) < 0 || work_connect(work, err) < 0)
         return NULL;
     if (!work->is_detached && !work->interrupt)
         work->interrupt = interrupt_catch(work->link);

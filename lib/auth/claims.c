@@ -23,6 +23,7 @@ enum field {
     START_BY,
     MEMORY,
     VCORES,
+    UNITS, /* left out if there are none */
     SIGNATURE,
     FIELD_COUNT,
 };
@@ -43,6 +44,23 @@ bool claims_name_is_valid(const char *name, size_t size)
     return isalnum((unsigned char)name[strspn(name, "_[:")]) && strlen(name) < size;
 }
 
+void claims_add_units(struct claims *claims, const char *name, uint64_t indexes)
+{
+    size_t length = strlen(claims->units);
+    snprintf(claims->units + length, sizeof claims->units - length, "%s%s:%" PRIx64,
+             length ? "." : "", name, indexes);
+}
+
+uint64_t claims_units(const struct claims *claims, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *at = claims->units; *at; at += strcspn(at, "."), at += *at == '.') {
+        if (strncmp(at, name, length) == 0 && at[length] == ':')
+            return strtoull(at + length + 1, NULL, 16);
+    }
+    return 0;
+}
+
 static const char *or_absent(const char *name)
 {
     return *name ? name : ABSENT;
@@ -50,10 +68,11 @@ static const char *or_absent(const char *name)
 
 char *claims_format(const struct claims *claims, const char *key_id)
 {
-    return xformat(TOKEN_VERSION "/%s/%s/%s/%s/%s/%" PRId64 "/%" PRId64 "/%" PRId64 "/%" PRId64,
-                   key_id, scope_names[__builtin_ctz(claims->scope)], or_absent(claims->user),
-                   or_absent(claims->node), or_absent(claims->container), claims->incarnation,
-                   claims->start_by_ms, claims->memory_mb, claims->vcores);
+    return xformat(
+        TOKEN_VERSION "/%s/%s/%s/%s/%s/%" PRId64 "/%" PRId64 "/%" PRId64 "/%" PRId64 "%s%s", key_id,
+        scope_names[__builtin_ctz(claims->scope)], or_absent(claims->user), or_absent(claims->node),
+        or_absent(claims->container), claims->incarnation, claims->start_by_ms, claims->memory_mb,
+        claims->vcores, *claims->units ? "/" : "", claims->units);
 }
 
 static bool read_name(const char *field, char *name, size_t size)
@@ -87,7 +106,10 @@ int claims_parse(const char *token, struct claims *claims, struct error *err)
     AUTO_STRINGS struct strings fields = {0};
     if (text_starts_with(token, TOKEN_VERSION "/") && strlen(token) <= MAX_TOKEN_BYTES)
         strings_add_split(&fields, token, '/');
-    if (fields.count != FIELD_COUNT || !read_fields(fields.items, claims))
+    if (fields.count < FIELD_COUNT - 1 || fields.count > FIELD_COUNT ||
+        !read_fields(fields.items, claims) ||
+        (fields.count == FIELD_COUNT &&
+         !read_name(fields.items[UNITS], claims->units, sizeof claims->units)))
         return error_set(err, ERR_UNAUTHORIZED, "that is not a token; `mr token` prints one");
     return 0;
 }

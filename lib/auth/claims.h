@@ -25,10 +25,15 @@ struct claims {
     int64_t incarnation; /* of the node's process, to which alone the grant can be presented */
     int64_t start_by_ms; /* on that process's own clock */
     int64_t memory_mb, vcores;
+    char units[208]; /* of countable things, as "gpu:c.fpga:1": hex, with a bit for each index */
 };
 
 /* True if `name` fits a field of `size` bytes and has only characters that a token can hold. */
 bool claims_name_is_valid(const char *name, size_t size);
+
+void claims_add_units(struct claims *claims, const char *name, uint64_t indexes);
+/* 0 if it has none of that name. */
+uint64_t claims_units(const struct claims *claims, const char *name);
 
 /* The signed part of a token, for the caller to free. */
 char *claims_format(const struct claims *claims, const char *key_id);

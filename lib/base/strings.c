@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 void strings_add_owned(struct strings *list, char *text)
 {
     if (list->count + 2 > list->capacity) {
@@ -24,6 +26,17 @@ void strings_add_split(struct strings *list, const char *text, char separator)
         if (end > text)
             strings_add_owned(list, xstrndup(text, (size_t)(end - text)));
         text = *end ? end + 1 : end;
+    }
+}
+
+void strings_add_list(struct strings *list, const char *text)
+{
+    AUTO_STRINGS struct strings pieces = {0};
+    strings_add_split(&pieces, text, ',');
+    for (size_t i = 0; i < pieces.count; i++) {
+        AUTO_FREE char *item = text_trim(pieces.items[i]);
+        if (*item)
+            strings_add_owned(list, TAKE(item));
     }
 }
 

@@ -16,6 +16,8 @@ void strings_add(struct strings *list, const char *text);
 void strings_add_owned(struct strings *list, char *text);
 /* Adds each non-empty piece of `text` between separators. */
 void strings_add_split(struct strings *list, const char *text, char separator);
+/* The same for a list that people write: commas part it, and white space round them goes. */
+void strings_add_list(struct strings *list, const char *text);
 /* The caller frees the result. */
 char *strings_join(const struct strings *list, const char *separator);
 void strings_clear(struct strings *list);

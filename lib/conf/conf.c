@@ -24,6 +24,18 @@ struct conf *conf_copy(const struct conf *conf)
     return copy;
 }
 
+struct conf *conf_copy_above(const struct conf *conf, enum conf_layer layer)
+{
+    struct conf *copy = conf_new();
+    const char *name;
+    json_t *entry;
+    json_object_foreach (conf->entries, name, entry) {
+        if (json_get_int(entry, "layer") > layer)
+            json_object_set(copy->entries, name, entry);
+    }
+    return copy;
+}
+
 void conf_free(struct conf *conf)
 {
     json_decref(conf->entries);
@@ -31,21 +43,36 @@ void conf_free(struct conf *conf)
     free(conf);
 }
 
-static int check_known(const struct conf_key *key, const char *value, struct conf_source source,
-                       struct error *err)
+static bool has_prefix(const char *name, const char *prefix)
 {
-    if (source.is_job && key->owner == CONF_FOR_SITE)
+    return strncasecmp(name, prefix, strlen(prefix)) == 0;
+}
+
+static bool is_for_site(const struct conf_key *key, const char *name)
+{
+    return key ? key->owner == CONF_FOR_SITE
+               : has_prefix(name, QUEUE_KEY_PREFIX) || has_prefix(name, NODE_RESOURCE_KEY_PREFIX);
+}
+
+static int check(const struct conf_key *key, const char *name, const char *value,
+                 struct conf_source source, struct error *err)
+{
+    if (source.is_job && is_for_site(key, name))
         return error_set(err, ERR_INVALID,
                          "%s is a setting of the daemons, which a job cannot change; set it in "
-                         "yarn-site.json or with `mr cluster start -D`",
-                         key->name);
-    return conf_key_parse(key, value, &(union conf_value){0}, err);
+                         "%s or with `mr cluster start -D`",
+                         name,
+                         has_prefix(name, QUEUE_KEY_PREFIX) ? CONF_QUEUE_FILE : "yarn-site.json");
+    return key ? conf_key_parse(key, value, &(union conf_value){0}, err) : 0;
 }
 
 static void warn_if_misspelt(struct conf *conf, const char *name, struct conf_source source)
 {
     const char *meant = conf_key_suggest(name);
-    if (meant)
+    /* The keys for GPUs stand for whole families, which differ from them in the last word. */
+    bool is_sibling = meant && text_ends_with(meant, ".gpu") &&
+                      strncmp(name, meant, strlen(meant) - strlen("gpu")) == 0;
+    if (meant && !is_sibling)
         strings_add_owned(&conf->warnings, xformat("%s: %s is not a known key; did you mean %s?",
                                                    source.name, name, meant));
 }
@@ -55,12 +82,11 @@ int conf_set(struct conf *conf, const char *name, const char *value, struct conf
 {
     AUTO_FREE char *trimmed = text_trim(name);
     const struct conf_key *key = conf_key_find(trimmed);
-    if (key && check_known(key, value, source, err) < 0)
+    name = key ? key->name : trimmed;
+    if (check(key, name, value, source, err) < 0)
         return error_wrap(err, "%s", source.name);
     if (!key)
         warn_if_misspelt(conf, trimmed, source);
-
-    name = key ? key->name : trimmed;
     if (json_get_int(json_object_get(conf->entries, name), "layer") > source.layer)
         return 0;
     json_t *entry = json_pack("{s:s, s:i, s:o}", "text", value, "layer", (int)source.layer,
@@ -164,6 +190,17 @@ double conf_fraction(const struct conf *conf, enum conf_id id)
     return value_of(conf, id).fraction;
 }
 
+json_t *conf_family(const struct conf *conf, const char *prefix)
+{
+    json_t *settings = json_object(), *entry;
+    const char *name;
+    json_object_foreach (conf->entries, name, entry) {
+        if (has_prefix(name, prefix))
+            json_object_set(settings, name, json_object_get(entry, "text"));
+    }
+    return settings;
+}
+
 json_t *conf_job_settings(const struct conf *conf)
 {
     json_t *settings = json_object();
@@ -171,7 +208,7 @@ json_t *conf_job_settings(const struct conf *conf)
     json_t *entry;
     json_object_foreach (conf->entries, name, entry) {
         const struct conf_key *key = conf_key_find(name);
-        if (!key || key->owner == CONF_FOR_JOB)
+        if (!is_for_site(key, name))
             json_object_set(settings, name, json_object_get(entry, "text"));
     }
     return settings;

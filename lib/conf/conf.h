@@ -24,6 +24,8 @@ struct conf;
 
 struct conf *conf_new(void);
 struct conf *conf_copy(const struct conf *conf);
+/* With only what later layers than that one have set. */
+struct conf *conf_copy_above(const struct conf *conf, enum conf_layer layer);
 void conf_free(struct conf *conf);
 DEFINE_AUTO(conf, conf_free)
 
@@ -50,6 +52,9 @@ static inline const char *conf_name(enum conf_id id)
 {
     return conf_keys[id].name;
 }
+
+/* The keys that are set and start with `prefix`, as a flat object of their text. */
+json_t *conf_family(const struct conf *conf, const char *prefix);
 
 /* What was set and travels with a job, as a flat object for conf_set_all. */
 json_t *conf_job_settings(const struct conf *conf);

@@ -13,6 +13,11 @@ enum conf_id {
     CONF_KEY_COUNT
 };
 
+/* Daemons' keys that are not in the table, since they end in names of the administrator's own. */
+#define QUEUE_KEY_PREFIX "yarn.scheduler.capacity."
+#define CONF_QUEUE_FILE "capacity-scheduler.json"
+#define NODE_RESOURCE_KEY_PREFIX "yarn.nodemanager.resource-type."
+
 enum conf_owner {
     CONF_FOR_SITE, /* read by daemons; a job cannot set it */
     CONF_FOR_JOB,

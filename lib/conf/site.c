@@ -13,13 +13,6 @@ enum {
     MAX_FILE_BYTES = 8 << 20,
 };
 
-static const char *const site_files[] = {
-    "core-site.json",
-    "yarn-site.json",
-    "mapred-site.json",
-    "capacity-scheduler.json",
-};
-
 /* NULL if the variable is unset or empty. */
 static const char *variable(const char *name)
 {
@@ -76,11 +69,11 @@ int conf_load_file(struct conf *conf, struct conf_source source, struct error *e
     return conf_set_all(conf, settings, source, err);
 }
 
-static int load_folder(struct conf *conf, const char *folder, struct strings *loaded,
-                       struct error *err)
+static int load_folder(struct conf *conf, const char *folder, const char *const *names,
+                       struct strings *loaded, struct error *err)
 {
-    for (size_t i = 0; i < COUNT_OF(site_files); i++) {
-        AUTO_FREE char *path = path_join(folder, site_files[i]);
+    for (; *names; names++) {
+        AUTO_FREE char *path = path_join(folder, *names);
         if (access(path, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR))
             continue;
         if (conf_load_file(conf, (struct conf_source){CONF_LAYER_SITE, path}, err) < 0)
@@ -91,19 +84,33 @@ static int load_folder(struct conf *conf, const char *folder, struct strings *lo
     return 0;
 }
 
-int conf_load_site(struct conf *conf, struct strings *loaded, struct error *err)
+/* `names` ends with NULL. */
+static int load_named(struct conf *conf, const char *const *names, struct strings *loaded,
+                      struct error *err)
 {
     const char *chosen = variable("MR_CONF_DIR");
     if (!chosen) {
         AUTO_FREE char *personal = user_path(".config/bobbin");
-        if (load_folder(conf, "/etc/bobbin", loaded, err) < 0)
+        if (load_folder(conf, "/etc/bobbin", names, loaded, err) < 0)
             return -1;
-        return load_folder(conf, personal, loaded, err);
+        return load_folder(conf, personal, names, loaded, err);
     }
     struct stat found;
     if (stat(chosen, &found) < 0 || !S_ISDIR(found.st_mode))
         return error_set(err, ERR_INVALID, "MR_CONF_DIR is %s, which is not a folder", chosen);
-    return load_folder(conf, chosen, loaded, err);
+    return load_folder(conf, chosen, names, loaded, err);
+}
+
+int conf_load_site(struct conf *conf, struct strings *loaded, struct error *err)
+{
+    static const char *const names[] = {"core-site.json", "yarn-site.json", "mapred-site.json",
+                                        NULL};
+    return load_named(conf, names, loaded, err);
+}
+
+int conf_load_queue_file(struct conf *conf, struct strings *loaded, struct error *err)
+{
+    return load_named(conf, (const char *[]){CONF_QUEUE_FILE, NULL}, loaded, err);
 }
 
 static int check_order(const struct conf *conf, enum conf_id low, enum conf_id high,

@@ -1,4 +1,5 @@
 bobbin_library(protocol
-  SOURCES channel.c container.c digest.c ids.c launch.c mailbox.c messages.c ranges.c run_spec.c
-  USES base loop auth http)
+  SOURCES channel.c container.c countables.c digest.c ids.c launch.c mailbox.c messages.c
+          priority.c ranges.c run_spec.c
+  USES base conf loop auth http)
 target_include_directories(protocol PRIVATE ${xxhash_INCLUDE_DIRS})

@@ -6,6 +6,7 @@
 /* A container's exit status: the process's own (128 + N for signal N), or one of YARN's. */
 enum container_exit {
     CONTAINER_ABORTED = -100,     /* never started, or lost with its node */
+    CONTAINER_PREEMPTED = -102,   /* killed to make room for another application */
     CONTAINER_OVER_MEMORY = -104, /* killed at its memory limit */
     CONTAINER_RELEASED = -105,    /* stopped by its AppMaster */
     CONTAINER_KILLED = -106,      /* stopped by the ResourceManager */
@@ -17,7 +18,8 @@ enum container_exit {
 /* It ended through no fault of what it ran. */
 static inline bool container_was_taken_away(json_int_t exit_status)
 {
-    return exit_status == CONTAINER_ABORTED || exit_status == CONTAINER_KILLED;
+    return exit_status == CONTAINER_ABORTED || exit_status == CONTAINER_PREEMPTED ||
+           exit_status == CONTAINER_KILLED;
 }
 
 /* The variables that the node sets. */
@@ -29,6 +31,8 @@ static inline bool container_was_taken_away(json_int_t exit_status)
 #define ENV_NODE_URL "MR_NODE_URL"
 #define ENV_MEMORY_MB "MR_MEMORY_MB"
 #define ENV_VCORES "MR_VCORES"
+#define ENV_RESOURCE_PREFIX "MR_RESOURCE_"
+#define ENV_GPUS "CUDA_VISIBLE_DEVICES"
 #define ENV_WORK_DIR "MR_WORK_DIR"
 #define ENV_LOG_DIR "MR_LOG_DIR"
 #define ENV_APP_DIR "MR_APP_DIR"

@@ -7,6 +7,7 @@
 enum {
     COUNTABLE_KINDS = 4,      /* the cluster's configuration names them */
     COUNTABLE_MAX_UNITS = 64, /* of one kind on one node */
+    MAX_GANG = 2048,          /* containers that are granted at once */
 };
 
 struct resources {

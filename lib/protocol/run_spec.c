@@ -3,11 +3,11 @@
 json_t *run_spec_json(const struct run_spec *spec)
 {
     AUTO_FREE char *indexes = ranges_format(&spec->indexes);
-    return json_pack("{s:O, s:I, s:s, s:I, s:I, s:I, s:b}", "launch", spec->launch, "task_count",
-                     (json_int_t)spec->task_count, "indexes", indexes, "max_parallel",
+    return json_pack("{s:O, s:I, s:s, s:I, s:I, s:I, s:b, s:b}", "launch", spec->launch,
+                     "task_count", (json_int_t)spec->task_count, "indexes", indexes, "max_parallel",
                      (json_int_t)spec->max_parallel, "retries", (json_int_t)spec->retries,
-                     "time_limit_ms", (json_int_t)spec->time_limit_ms, "fail_fast",
-                     spec->fail_fast);
+                     "time_limit_ms", (json_int_t)spec->time_limit_ms, "fail_fast", spec->fail_fast,
+                     "gang", spec->is_gang);
 }
 
 int run_spec_load(struct run_spec *spec, const char *path, struct error *err)
@@ -22,6 +22,7 @@ int run_spec_load(struct run_spec *spec, const char *path, struct error *err)
         .retries = json_get_int(json, "retries"),
         .time_limit_ms = json_get_int(json, "time_limit_ms"),
         .fail_fast = json_is_true(json_object_get(json, "fail_fast")),
+        .is_gang = json_is_true(json_object_get(json, "gang")),
     };
     return ranges_parse(&spec->indexes, json_get_string(json, "indexes"), spec->task_count - 1,
                         err);

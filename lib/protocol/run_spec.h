@@ -9,6 +9,7 @@
 #define ENV_TASK_INDEX "MR_TASK_INDEX"
 #define ENV_TASK_COUNT "MR_TASK_COUNT"
 #define ENV_TASK_ATTEMPT "MR_TASK_ATTEMPT"
+#define ENV_PEER_HOSTS "MR_PEER_HOSTS"
 
 enum {
     RUN_MAX_TASKS = 10000000,
@@ -22,6 +23,7 @@ struct run_spec {
     int64_t max_parallel, retries;
     int64_t time_limit_ms; /* of each attempt; 0 for none */
     bool fail_fast;
+    bool is_gang; /* its tasks start, stop and run again together */
 };
 
 #define AUTO_RUN_SPEC __attribute__((cleanup(run_spec_clear))) struct run_spec

@@ -1,3 +1,3 @@
 bobbin_library(queues
-  SOURCES access.c plan.c
-  USES base)
+  SOURCES access.c load.c plan.c settings.c values.c
+  USES base conf m)

@@ -63,17 +63,26 @@ static void refuse_name(const struct queue_plan *plan, const char *name, bool is
         error_format(err, ERR_INVALID, "queue \"%s\" holds only other queues; choose from: %s",
                      name, choices);
     else
-        error_format(err, ERR_INVALID, "there is no queue \"%s\"; choose from: %s", name, choices);
+        error_format(
+            err, ERR_INVALID,
+            "there is no queue \"%s\"; choose from: %s. A new one needs `mr admin refresh-queues`",
+            name, choices);
+}
+
+const struct queue_spec *queue_find_leaf(const struct queue_plan *plan, const char *name,
+                                         struct error *err)
+{
+    const struct queue_spec *queue = queue_plan_find(plan, name);
+    if (queue && queue_plan_is_leaf(plan, (size_t)(queue - plan->queues)))
+        return queue;
+    refuse_name(plan, name, queue != NULL, err);
+    return NULL;
 }
 
 const struct queue_spec *queue_find_open(const struct queue_plan *plan, const char *name,
                                          struct error *err)
 {
-    const struct queue_spec *queue = queue_plan_find(plan, name);
-    if (!queue || !queue_plan_is_leaf(plan, (size_t)(queue - plan->queues))) {
-        refuse_name(plan, name, queue != NULL, err);
-        return NULL;
-    }
+    const struct queue_spec *queue = queue_find_leaf(plan, name, err);
     for (const struct queue_spec *above = queue; above; above = parent_of(plan, above))
         if (above->stopped) {
             error_format(err, ERR_CONFLICT,
@@ -122,4 +131,15 @@ const struct queue_spec *queue_choose(const struct queue_plan *plan, const char 
     }
     const struct queue_spec *queue = queue_find_open(plan, name, err);
     return queue && queue_check_submitter(plan, queue, user, err) == 0 ? queue : NULL;
+}
+
+bool queue_plan_uses_groups(const struct queue_plan *plan)
+{
+    for (size_t i = 0; i < plan->queue_count; i++)
+        if (plan->queues[i].submitters.groups.count || plan->queues[i].administrators.groups.count)
+            return true;
+    for (size_t i = 0; i < plan->mapping_count; i++)
+        if (plan->mappings[i].by_group || strstr(plan->mappings[i].queue, "%primary_group"))
+            return true;
+    return false;
 }

@@ -9,7 +9,10 @@ struct queue_user {
     const struct strings *groups; /* the primary one first; may be NULL */
 };
 
-/* The leaf of that name, if it takes new applications; else NULL. */
+/* NULL unless a leaf has that name. */
+const struct queue_spec *queue_find_leaf(const struct queue_plan *plan, const char *name,
+                                         struct error *err);
+/* The same, if it takes new applications. */
 const struct queue_spec *queue_find_open(const struct queue_plan *plan, const char *name,
                                          struct error *err);
 
@@ -21,3 +24,6 @@ int queue_check_submitter(const struct queue_plan *plan, const struct queue_spec
                           struct queue_user user, struct error *err);
 bool queue_is_administrator(const struct queue_plan *plan, const struct queue_spec *queue,
                             struct queue_user user);
+
+/* If not, nobody's groups matter. */
+bool queue_plan_uses_groups(const struct queue_plan *plan);

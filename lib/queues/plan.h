@@ -3,10 +3,12 @@
 #pragma once
 
 #include "base/strings.h"
+#include "conf/keys.h"
 #include "protocol/resources.h"
 
-/* What every key that describes queues starts with. */
-#define QUEUE_KEY_PREFIX "yarn.scheduler.capacity."
+enum {
+    QUEUE_PLAN_MAX_QUEUES = 2000,
+};
 
 /* A part of the parent's amount, or else a size. */
 struct queue_amount {

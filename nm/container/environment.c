@@ -1,5 +1,6 @@
 #include "nm/container/environment.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <pwd.h>
 #include <string.h>
@@ -39,6 +40,29 @@ static void set_number(struct strings *variables, const char *name, int64_t valu
     strings_add_owned(variables, xformat("%s=%" PRId64, name, value));
 }
 
+/* Every kind that the node has is set, so that a container with none sees none. */
+static void set_units(struct strings *variables, const struct node *node, const char *token)
+{
+    struct claims grant;
+    if (json_object_size(node->countables) == 0 ||
+        claims_parse(token, &grant, &(struct error){0}) < 0)
+        return;
+    const char *kind;
+    json_t *count;
+    json_object_foreach (node->countables, kind, count) {
+        AUTO_STRINGS struct strings indexes = {0};
+        for (uint64_t units = claims_units(&grant, kind); units; units &= units - 1)
+            strings_add_owned(&indexes, xformat("%d", __builtin_ctzll(units)));
+        AUTO_FREE char *list = strings_join(&indexes, ",");
+        AUTO_FREE char *name = xformat(ENV_RESOURCE_PREFIX "%s", kind);
+        for (char *at = name; *at; at++)
+            *at = (char)toupper((unsigned char)*at);
+        set_text(variables, name, list);
+        if (strcmp(kind, "gpu") == 0)
+            set_text(variables, ENV_GPUS, list);
+    }
+}
+
 void environment_build(const struct sandbox *sandbox, const struct order *order,
                        struct strings *variables)
 {
@@ -56,6 +80,7 @@ void environment_build(const struct sandbox *sandbox, const struct order *order,
     set_text(&fixed, ENV_WORK_DIR, sandbox->work_folder);
     set_text(&fixed, ENV_LOG_DIR, sandbox->log_folder);
     set_text(&fixed, ENV_APP_DIR, sandbox->shared_folder);
+    set_units(&fixed, node, order->token);
 
     AUTO_STRINGS struct strings defaults = {0};
     set_text(&defaults, "TMPDIR", sandbox->tmp_folder);

@@ -85,6 +85,11 @@ void account_take_turn(struct account *account)
         account->turn = turn;
 }
 
+bool account_has_had_task(const struct account *account)
+{
+    return account->turn & SERVED;
+}
+
 static bool is_within(struct resources amount, const struct resources *limit)
 {
     return amount.memory_mb <= limit->memory_mb && amount.vcores <= limit->vcores;

@@ -100,6 +100,7 @@ struct resources account_projected(const struct account *account, enum recall le
 /* These change the account and its ancestors. Refresh afterwards. */
 void account_charge(struct account *account, struct resources amount, int64_t tasks);
 void account_take_turn(struct account *account);
+bool account_has_had_task(const struct account *account);
 
 /* Puts it where it now belongs among its siblings, showing the demand that it now has. */
 void account_reorder(struct account *account);

@@ -43,26 +43,37 @@ static int check_size(const struct queue *queue, struct resources size, struct e
     return check_amount(queue, size.vcores, limit.vcores, "vcores", "vcores", err);
 }
 
+static struct queue *choose_queue(const struct queues *queues,
+                                  const struct sched_submission *submission, struct error *err)
+{
+    const struct queue_spec *spec =
+        submission->was_accepted && submission->queue
+            ? queue_find_leaf(queues->plan, submission->queue, err)
+            : queue_choose(queues->plan, submission->queue,
+                           (struct queue_user){submission->user, submission->groups}, err);
+    struct queue *queue = spec ? queues_get(queues, spec) : NULL;
+    if (!queue || (!submission->was_accepted && check_count(queue, NULL, err) < 0) ||
+        check_size(queue, resources_max(submission->master, submission->largest_task), err) < 0)
+        return NULL;
+    return queue;
+}
+
 struct sched_app *sched_app_add(struct scheduler *scheduler,
                                 const struct sched_submission *submission, void *owner,
                                 struct error *err)
 {
-    const struct queue_spec *spec =
-        queue_choose(scheduler->queues.plan, submission->queue,
-                     (struct queue_user){submission->user, submission->groups}, err);
-    if (!spec)
-        return NULL;
-    struct queue *queue = queues_get(&scheduler->queues, spec);
-    if (check_count(queue, NULL, err) < 0 ||
-        check_size(queue, resources_max(submission->master, submission->largest_task), err) < 0)
+    struct queue *queue = choose_queue(&scheduler->queues, submission, err);
+    if (!queue)
         return NULL;
 
+    const struct queue_spec *spec = queue->spec;
     struct sched_app *app = xcalloc(1, sizeof *app);
     account_init(&app->account, scheduler, ACCOUNT_APP);
     app->account.priority =
         submission->has_priority ? submission->priority : spec->default_priority;
     app->owner = owner;
     app->master_size = submission->master;
+    app->runs_once = submission->runs_once;
     const char *label = submission->label ? submission->label : spec->default_label;
     if (label)
         app->label = pool_hold(&scheduler->nodes.labels, label);
@@ -83,6 +94,18 @@ void sched_app_remove(struct sched_app *app)
     if (app->label)
         pool_drop(&scheduler->nodes.labels, app->label);
     free(app);
+}
+
+void sched_app_wind_up(struct sched_app *app)
+{
+    assert(!app->master && !app->asks);
+    shape_drop(app->account.scheduler, TAKE(app->need));
+    app->is_winding_up = true;
+}
+
+bool sched_app_is_past_restart(const struct sched_app *app)
+{
+    return app->is_winding_up || (app->runs_once && account_has_had_task(&app->account));
 }
 
 const char *sched_app_queue(const struct sched_app *app)

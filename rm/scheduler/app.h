@@ -14,6 +14,7 @@ struct sched_app {
     struct account account;
 
     struct resources master_size;
+    bool runs_once, is_winding_up;
     struct shape *need;            /* its largest request; NULL if it declared none */
     struct pool *label;            /* NULL for any node */
     struct sched_app *next, *prev; /* among its user's */

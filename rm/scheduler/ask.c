@@ -10,16 +10,18 @@ static const int64_t MAX_WANTED = INT32_MAX;
 
 struct shape *ask_hold_shape(const struct sched_app *app, const struct sched_ask *request)
 {
-    struct scheduler *scheduler = app->account.scheduler;
-    struct pool **labels = &scheduler->nodes.labels;
-    struct pool *own_label = request->label ? pool_hold(labels, request->label) : NULL;
-    struct shape *shape =
-        shape_hold(scheduler, (struct shape_key){.charge = request->size,
-                                                 .gang = request->gang > 1 ? request->gang : 1,
-                                                 .label = own_label ? own_label : app->label});
-    if (own_label)
-        pool_drop(labels, own_label);
-    return shape;
+    return shape_hold(app->account.scheduler,
+                      (struct shape_key){.charge = request->size,
+                                         .gang = request->gang > 1 ? request->gang : 1,
+                                         .label = app->label});
+}
+
+struct shape *ask_hold_master_shape(const struct sched_app *app)
+{
+    /* An AppMaster mostly sleeps: debiting its first vcore would idle a core. */
+    struct shape_key key = {app->master_size, .gang = 1, .is_master = true, .need = app->need};
+    key.charge.vcores -= key.charge.vcores > 0;
+    return shape_hold(app->account.scheduler, key);
 }
 
 static void count_pending(const struct ask *ask, int64_t containers)
@@ -105,11 +107,8 @@ void sched_app_ask_master(struct sched_app *app)
     assert(!app->master);
     struct ask *ask = find_or_add(app, SCHED_MASTER_ASK);
     if (!ask->shape) {
-        /* An AppMaster mostly sleeps: debiting its first vcore would idle a core. */
-        struct shape_key key = {app->master_size, .gang = 1, .is_master = true, .need = app->need};
-        key.charge.vcores -= key.charge.vcores > 0;
         ask->size = app->master_size;
-        ask->shape = shape_hold(app->account.scheduler, key);
+        ask->shape = ask_hold_master_shape(app);
     }
     set_wanted(ask, 1);
 }

@@ -27,8 +27,9 @@ struct ask {
     bool is_set_aside;
 };
 
-/* The caller drops it. */
+/* The caller drops these. */
 struct shape *ask_hold_shape(const struct sched_app *app, const struct sched_ask *request);
+struct shape *ask_hold_master_shape(const struct sched_app *app);
 
 /* Adds to `wanted`, or takes from it. */
 void ask_change_wanted(struct ask *ask, int64_t change);

@@ -40,7 +40,7 @@ bool evict_masters_for(struct ask *ask)
     for (struct sched_app *app = scheduler->admitted; app && !is_enough; app = app->next_admitted) {
         review->work++;
         if (app->master->is_taken[RECALL_FORCE] || app->user->queue == own ||
-            !crowds_others_out(app) ||
+            !crowds_others_out(app) || sched_app_is_past_restart(app) ||
             (obstacle == OBSTACLE_DEADLOCK && !account_is_within(&app->account, where)))
             continue;
         victims_take(app->master, RECALL_FORCE);
@@ -58,11 +58,12 @@ bool evict_masters_for(struct ask *ask)
 }
 
 /* Such an application goes back to wait for admission, the youngest first. One that fits nowhere
- * is left alone, in case its node returns, until someone else is waiting. */
+ * is left alone, in case its node returns, until another AppMaster is waiting. */
 static bool evict_the_stuck(struct scheduler *scheduler)
 {
     struct review *review = &scheduler->review;
-    struct sched_totals totals = scheduler_totals(scheduler);
+    bool is_any_master_waiting =
+        queues_root(&scheduler->queues)->account.entry.own[DEMAND_ALL] & scheduler->shapes.masters;
     size_t first = review->victims.count;
     bool is_any_stuck = false;
     for (struct sched_app *app = scheduler->admitted; app; app = app->next_admitted) {
@@ -70,11 +71,9 @@ static bool evict_the_stuck(struct scheduler *scheduler)
         if (!admission_is_broken(app))
             continue;
         is_any_stuck = true;
-        int64_t wanted = 0;
-        for (const struct ask *ask = app->asks; ask; ask = ask->next)
-            wanted += ask->wanted;
-        if (victims_can_be_killed(scheduler) && LIST_EMPTY(&app->tasks) && wanted > 0 &&
-            (shape_is_feasible(app->need) || totals.pending_containers > wanted)) {
+
+        if (victims_can_be_killed(scheduler) && LIST_EMPTY(&app->tasks) && app->account.asked &&
+            (shape_is_feasible(app->need) || is_any_master_waiting)) {
             victims_take(app->master, RECALL_FORCE);
             admission_leave(app);
         }

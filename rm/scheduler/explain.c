@@ -10,7 +10,6 @@
 
 #define NODE_MEMORY_KEY "yarn.nodemanager.resource.memory-mb"
 #define NODE_VCORES_KEY "yarn.nodemanager.resource.cpu-vcores"
-#define NODE_COUNTABLE_KEY "yarn.nodemanager.resource-type."
 
 /* Returned by value, for use among printf's arguments. */
 struct phrase {
@@ -86,7 +85,7 @@ static struct phrase node_keys(const struct scheduler *scheduler, struct resourc
     struct phrase phrase = {""};
     for (int kind = 0; kind < COUNTABLE_KINDS; kind++)
         if (wanted.countable[kind] > room.countable[kind]) {
-            append(&phrase, NODE_COUNTABLE_KEY "%s", countable_name(scheduler, kind));
+            append(&phrase, NODE_RESOURCE_KEY_PREFIX "%s", countable_name(scheduler, kind));
             return phrase;
         }
     bool lacks_memory = wanted.memory_mb > room.memory_mb;
@@ -98,26 +97,51 @@ static struct phrase node_keys(const struct scheduler *scheduler, struct resourc
     return phrase;
 }
 
-static char *unplaceable(const struct scheduler *scheduler, const struct shape *shape,
-                         struct resources size)
+static char *too_large_for_nodes(const struct scheduler *scheduler, const struct shape *shape,
+                                 struct resources size)
 {
     struct phrase wanted = request(scheduler, shape, size);
     if (shape->key.label && shape->key.label->node_count == 0)
-        return xformat("unplaceable: it needs %s, and no node has that label (mr admin label)",
-                       wanted.text);
+        return xformat("it needs %s, and no node has that label (bobbin.node.labels)", wanted.text);
     struct resources largest = supply_for(scheduler, shape).largest;
     struct phrase keys = node_keys(scheduler, shape->key.charge, largest);
     if (shape->places[ROOM_EVER] > 0)
-        return xformat("unplaceable: it needs %s, and the whole cluster has room for %" PRId64
-                       " (%s)",
+        return xformat("it needs %s, and the whole cluster has room for %" PRId64 " (%s)",
                        wanted.text, shape->places[ROOM_EVER], keys.text);
     for (int kind = 0; kind < COUNTABLE_KINDS; kind++)
         if (size.countable[kind] > largest.countable[kind])
-            return xformat(
-                "unplaceable: it needs %s, and no node has more than %" PRId32 " %s (%s)",
-                wanted.text, largest.countable[kind], countable_name(scheduler, kind), keys.text);
-    return xformat("unplaceable: it needs %s, which no node fits; the largest have %s (%s)",
-                   wanted.text, amount(largest).text, keys.text);
+            return xformat("it needs %s, and no node has more than %" PRId32 " %s (%s)",
+                           wanted.text, largest.countable[kind], countable_name(scheduler, kind),
+                           keys.text);
+    return xformat("it needs %s, which no node fits; the largest have %s (%s)", wanted.text,
+                   amount(largest).text, keys.text);
+}
+
+/* Why the nodes could not hold it even if they were empty; NULL if they could. */
+static char *misfit_of(const struct scheduler *scheduler, const struct shape *shape,
+                       struct resources size)
+{
+    const struct shape *need = shape->key.need;
+    if (!shape_has_room(shape, ROOM_EVER))
+        return too_large_for_nodes(scheduler, shape, size);
+    if (!need || admission_is_ever_possible(scheduler, shape))
+        return NULL;
+    if (!shape_has_room(need, ROOM_EVER))
+        return too_large_for_nodes(scheduler, need, need->key.charge);
+    return xformat(
+        "it needs %s and beside it %s, but the nodes have only %s (%s)",
+        request(scheduler, shape, size).text, request(scheduler, need, need->key.charge).text,
+        amount(scheduler->nodes.capacity).text,
+        node_keys(scheduler, resources_add(shape->total, need->total), scheduler->nodes.capacity)
+            .text);
+}
+
+int sched_app_check_placeable(struct sched_app *app, struct error *err)
+{
+    struct shape *master = ask_hold_master_shape(app);
+    AUTO_FREE char *misfit = misfit_of(app->account.scheduler, master, app->master_size);
+    shape_drop(app->account.scheduler, master);
+    return misfit ? error_set(err, ERR_INVALID, "%s", misfit) : 0;
 }
 
 static const struct queue *nearest_queue(const struct account *account)
@@ -174,14 +198,7 @@ static char *limited(const struct ask *ask, enum obstacle obstacle, const struct
 static char *crowded_by_masters(const struct scheduler *scheduler, const struct ask *ask)
 {
     const struct account_masters *masters = &queues_root(&scheduler->queues)->account.masters;
-    const struct shape *need = ask->shape->key.need;
     int64_t capacity_mb = scheduler->nodes.capacity.memory_mb;
-    if (ask->shape->key.is_master && need && !admission_is_ever_possible(scheduler, ask->shape))
-        return xformat("unplaceable: it needs %s and beside it %s, but the nodes have only %s "
-                       "(" NODE_MEMORY_KEY ")",
-                       request(scheduler, ask->shape, ask->size).text,
-                       request(scheduler, need, need->key.charge).text,
-                       amount(scheduler->nodes.capacity).text);
     return xformat("%s: %" PRId64 " AppMaster%s %" PRId64 " of the cluster's %" PRId64
                    " MB (" NODE_MEMORY_KEY ")",
                    ask->shape->key.is_master ? "one more AppMaster would leave no room for tasks"
@@ -229,13 +246,12 @@ char *sched_app_explain(const struct sched_app *app)
     if (!ask)
         return NULL;
 
-    const struct shape *shape = ask->shape, *need = shape->key.need;
+    const struct shape *shape = ask->shape;
     if (!scheduler->nodes.by_name)
         return xstrdup("no node has registered; start one with `mr nodemanager`");
-    if (!shape_has_room(shape, ROOM_EVER))
-        return unplaceable(scheduler, shape, ask->size);
-    if (need && !shape_has_room(need, ROOM_EVER))
-        return unplaceable(scheduler, need, need->key.charge);
+    AUTO_FREE char *misfit = misfit_of(scheduler, shape, ask->size);
+    if (misfit)
+        return xformat("unplaceable: %s", misfit);
 
     const struct account *where = NULL;
     enum obstacle obstacle = account_path_obstacle(&app->account, shape, &where);

@@ -92,7 +92,8 @@ bool right_may_preempt(const struct ask *ask)
 bool right_by_guarantee(const struct ask *ask, const struct sched_container *container)
 {
     const struct queue *holder = container->app->user->queue;
-    if (holder == ask->app->user->queue || !right_is_borrowing(holder))
+    if (holder == ask->app->user->queue || !right_is_borrowing(holder) ||
+        (container_is_master(container) && sched_app_is_past_restart(container->app)))
         return false;
     if (is_guaranteed(ask, (struct resources){0}))
         return true;

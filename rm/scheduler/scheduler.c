@@ -12,6 +12,8 @@ struct scheduler *scheduler_new(const struct sched_limits *limits)
 
 void scheduler_free(struct scheduler *scheduler)
 {
+    if (!scheduler)
+        return;
     struct nodes *nodes = &scheduler->nodes;
     struct sched_node *node, *next;
     HASH_ITER (hh, nodes->by_name, node, next) {
@@ -50,6 +52,17 @@ int64_t scheduler_run(struct scheduler *scheduler, int64_t now_ms,
 struct sched_totals scheduler_totals(const struct scheduler *scheduler)
 {
     struct sched_queue_status root = scheduler_queue_status(scheduler, 0);
-    return (struct sched_totals){scheduler->nodes.capacity, root.used, root.pending,
-                                 root.containers, root.pending_containers};
+    struct sched_totals totals = {
+        .capacity = scheduler->nodes.capacity,
+        .used = root.used,
+        .pending = root.pending,
+        .containers = root.containers,
+        .pending_containers = root.pending_containers,
+    };
+    for (const struct shape *shape = scheduler->shapes.all; shape; shape = shape->next)
+        for (const struct sched_node *node = shape->reserved; node; node = node->next_reserved) {
+            totals.reserved = resources_add(totals.reserved, node->reserved);
+            totals.reserved_nodes++;
+        }
+    return totals;
 }

@@ -30,7 +30,7 @@ struct sched_limits {
 
 /* Starts with the one queue `default`. */
 struct scheduler *scheduler_new(const struct sched_limits *limits);
-/* Frees the nodes, applications and containers that remain. */
+/* Frees the nodes, applications and containers that remain. Accepts NULL. */
 void scheduler_free(struct scheduler *scheduler);
 
 /* Replaces the queues, and takes `plan` even on failure. It is refused whole if it leaves an
@@ -62,6 +62,8 @@ struct sched_submission {
     const struct strings *groups;  /* the user's, the primary one first; may be NULL */
     bool has_priority;             /* if not, it gets the queue's default */
     int32_t priority;              /* higher goes first */
+    bool runs_once; /* so once it has had a task, its AppMaster is not preempted for a guarantee */
+    bool was_accepted; /* before a restart: mappings, access and limits on number are passed */
 };
 
 /* NULL if it is refused. Copies the strings. */
@@ -82,6 +84,14 @@ void sched_app_set_priority(struct sched_app *app, int32_t priority);
 /* Its containers go with it. Whether the caller may do this is for the caller to check. */
 int sched_app_move(struct sched_app *app, const char *queue, struct error *err);
 
+/* Fails, saying why, if the present nodes could not run it even if it had them to itself. */
+int sched_app_check_placeable(struct sched_app *app, struct error *err);
+/* It has no container or ask. Its next AppMaster only cleans up: it needs no room for tasks, and
+ * is not preempted. */
+void sched_app_wind_up(struct sched_app *app);
+/* Would a new AppMaster have to do again what may be done only once? */
+bool sched_app_is_past_restart(const struct sched_app *app);
+
 /* Asks for an AppMaster's container, when the application has no container. It is granted only
  * while every admitted application could still place its largest task. */
 void sched_app_ask_master(struct sched_app *app);
@@ -89,12 +99,12 @@ void sched_app_ask_master(struct sched_app *app);
 struct sched_ask {
     struct resources size;
     int32_t gang;                        /* granted so many at once, or not at all */
-    const char *label;                   /* NULL for the application's */
     const struct strings *nodes, *racks; /* preferred, by name; each may be NULL */
 };
 
 /* Sets how many more containers are wanted for one ask; lower numbers are served first.
- * `ask` counts only at a number's first use since the last sched_app_cancel. */
+ * `ask` counts only at a number's first use since the last sched_app_cancel, and may be
+ * NULL after that. */
 void sched_app_ask(struct sched_app *app, int number, const struct sched_ask *ask, int64_t wanted);
 /* Forgets every ask, the one for an AppMaster too. */
 void sched_app_cancel(struct sched_app *app);
@@ -135,8 +145,8 @@ int64_t scheduler_run(struct scheduler *scheduler, int64_t now_ms,
                       const struct sched_listener *listener);
 
 struct sched_totals {
-    struct resources capacity, used, pending;
-    int64_t containers, pending_containers;
+    struct resources capacity, used, pending, reserved;
+    int64_t containers, pending_containers, reserved_nodes;
 };
 
 struct sched_totals scheduler_totals(const struct scheduler *scheduler);

@@ -104,7 +104,7 @@ static void ask_for_tasks(struct job *job)
     for (int number = 0; job->master && job->master->has_task && number < job->kind_count;
          number++) {
         struct kind *kind = &job->kinds[number];
-        struct sched_ask ask = {kind->size, kind->gang, NULL, &kind->nodes, &kind->racks};
+        struct sched_ask ask = {kind->size, kind->gang, &kind->nodes, &kind->racks};
         int wanted = (kind->unstarted + kind->gang - 1) / kind->gang * kind->gang;
         if (wanted != kind->wanted)
             sched_app_ask(job->handle, number, &ask, kind->wanted = wanted);

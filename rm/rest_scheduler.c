@@ -1,0 +1,93 @@
+/* The tree of queues, in the shape of YARN's capacity scheduler. */
+#include <sys/param.h>
+
+#include "rm/rest.h"
+#include "rm/rm.h"
+
+static json_t *size_json(struct resources size)
+{
+    return json_pack("{s:I, s:I}", "memory", (json_int_t)size.memory_mb, "vCores",
+                     (json_int_t)size.vcores);
+}
+
+/* By the dominant resource. */
+static double percent_of(struct resources part, struct resources whole)
+{
+    return 100 * MAX(whole.memory_mb ? (double)part.memory_mb / (double)whole.memory_mb : 0,
+                     whole.vcores ? (double)part.vcores / (double)whole.vcores : 0);
+}
+
+static json_t *leaf_json(const struct queue_spec *spec, const struct sched_queue_status *status)
+{
+    return json_pack(
+        "{s:s, s:s, s:I, s:I, s:I, s:I, s:f, s:f, s:i, s:b, s:o, s:I, s:I, s:s*}", "type",
+        "capacitySchedulerLeafQueueInfo", "orderingPolicyInfo", spec->fifo ? "fifo" : "fair",
+        "numActiveApplications", (json_int_t)status->running_applications, "numPendingApplications",
+        (json_int_t)(status->applications - status->running_applications), "maxApplications",
+        (json_int_t)(spec->max_applications ? spec->max_applications : -1), "maxParallelApps",
+        (json_int_t)(spec->max_parallel_apps ? spec->max_parallel_apps : -1), "userLimit",
+        spec->minimum_user_percent > 0 ? spec->minimum_user_percent : 100, "userLimitFactor",
+        spec->user_limit_factor > 0 ? spec->user_limit_factor : -1, "defaultPriority",
+        spec->default_priority, "preemptionDisabled", spec->disable_preemption, "usedAMResource",
+        size_json(status->masters), "defaultApplicationLifetime",
+        (json_int_t)(spec->default_lifetime_s ? spec->default_lifetime_s : -1),
+        "maxApplicationLifetime",
+        (json_int_t)(spec->maximum_lifetime_s ? spec->maximum_lifetime_s : -1),
+        "defaultNodeLabelExpression", spec->default_label);
+}
+
+/* What a queue's figures are relative to. */
+struct parent {
+    struct resources cluster, guarantee, maximum;
+    double guarantee_percent, maximum_percent; /* of the cluster */
+    bool is_stopped;
+};
+
+static json_t *queue_json(const struct scheduler *scheduler, size_t index, struct parent parent)
+{
+    const struct queue_plan *plan = scheduler_queues(scheduler);
+    const struct queue_spec *spec = &plan->queues[index];
+    struct sched_queue_status status = scheduler_queue_status(scheduler, index);
+    double capacity = spec->capacity.size.memory_mb ? percent_of(status.guarantee, parent.guarantee)
+                                                    : spec->capacity.percent;
+    double maximum = spec->maximum.percent > 0 ? spec->maximum.percent : 100;
+    if (spec->maximum.size.memory_mb || spec->maximum.size.vcores)
+        maximum = percent_of(status.maximum, parent.maximum);
+    struct parent own = {parent.cluster,
+                         status.guarantee,
+                         status.maximum,
+                         parent.guarantee_percent * capacity / 100,
+                         parent.maximum_percent * maximum / 100,
+                         parent.is_stopped || spec->stopped};
+
+    json_t *queue = json_pack(
+        "{s:s, s:s, s:s, s:f, s:f, s:f, s:f, s:f, s:f, s:I, s:I, s:I, s:o, s:o, s:{s:o, s:o}}",
+        "queueName", queue_plan_name(plan, spec), "queuePath", spec->path, "state",
+        own.is_stopped ? "STOPPED" : "RUNNING", "capacity", capacity, "maxCapacity", maximum,
+        "usedCapacity", percent_of(status.used, status.guarantee), "absoluteCapacity",
+        own.guarantee_percent, "absoluteMaxCapacity", own.maximum_percent, "absoluteUsedCapacity",
+        percent_of(status.used, parent.cluster), "numApplications", (json_int_t)status.applications,
+        "numContainers", (json_int_t)status.containers, "pendingContainers",
+        (json_int_t)status.pending_containers, "resourcesUsed", size_json(status.used),
+        "resourcesPending", size_json(status.pending), "effectiveResources", "minimum",
+        size_json(status.guarantee), "maximum", size_json(status.maximum));
+
+    json_auto_t *children = json_array();
+    for (size_t child = index + 1; child < plan->queue_count; child++) {
+        if (plan->queues[child].parent == index)
+            json_array_append_new(children, queue_json(scheduler, child, own));
+    }
+    json_object_update_new(queue, json_array_size(children) > 0
+                                      ? json_pack("{s:{s:O}}", "queues", "queue", children)
+                                      : leaf_json(spec, &status));
+    return queue;
+}
+
+int rest_scheduler(struct http_request *request, struct error *err)
+{
+    const struct scheduler *scheduler = ((struct rm *)request->context)->scheduler;
+    struct resources cluster = scheduler_totals(scheduler).capacity;
+    json_t *root = queue_json(scheduler, 0, (struct parent){cluster, cluster, cluster, 100, 100});
+    json_object_set_new(root, "type", json_string("capacityScheduler"));
+    return http_reply(request, json_pack("{s:{s:o}}", "scheduler", "schedulerInfo", root));
+}
