@@ -87,6 +87,35 @@ MR_INLINE_ struct mr_short_key_ mr_short_key_(const char *data, size_t size)
     return (struct mr_short_key_){{low & low_kept, high & high_kept}};
 }
 
+/* The `piece` bytes at `data` if `size` has that bit, or else zeros. A branch on the sizes of words
+ * would be mispredicted. */
+MR_INLINE_ uint64_t mr_load_if_(const char *data, size_t size, size_t piece)
+{
+    static const uint64_t zeros = 0;
+    uintptr_t absent = (uintptr_t)((size & piece) != 0) - 1;
+    uint64_t bytes = 0;
+    memcpy(&bytes, (const void *)(((uintptr_t)data & ~absent) | ((uintptr_t)&zeros & absent)),
+           piece);
+    return bytes;
+}
+
+/* The same key, from memory that may end with it. */
+MR_INLINE_ struct mr_short_key_ mr_unpadded_short_key_(const char *data, size_t size)
+{
+    struct mr_short_key_ key = {{0, 0}};
+    if (size == sizeof key || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__) {
+        memcpy(&key, data, size);
+        return key;
+    }
+    uint64_t tail = mr_load_if_(data + (size & 8), size, 4) |
+                    mr_load_if_(data + (size & 12), size, 2) << 8 * (size & 4) |
+                    mr_load_if_(data + (size & 14), size, 1) << 8 * (size & 6);
+    uint64_t is_high = -(uint64_t)(size >> 3);
+    key.words[0] = mr_load_if_(data, size, 8) | (tail & ~is_high);
+    key.words[1] = tail & is_high;
+    return key;
+}
+
 MR_INLINE_ uint32_t mr_short_hash_(const struct mr_index_ *index, struct mr_short_key_ key)
 {
     __extension__ unsigned __int128 product = key.words[0] ^ index->secret[0];

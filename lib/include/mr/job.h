@@ -63,14 +63,14 @@ MR_INLINE_ void mr_emit(mr_task *task, mr_value key, mr_value value)
     struct mr_slot_ *slot = task->slot_;
     if (MR_RARELY_(slot == task->slots_end_) ||
         MR_RARELY_(((uint32_t)key.type << 16 | value.type) != task->slot_types_) ||
-        (mr_is_string_(key) &&
-         (MR_RARELY_(!key.padded_) || MR_RARELY_(key.size > sizeof slot->key)))) {
+        (mr_is_string_(key) && MR_RARELY_(key.size > sizeof slot->key))) {
         task->emit_(task, key, value);
         return;
     }
     struct mr_short_key_ short_key = {{(uint64_t)key.integer_, 0}};
     if (mr_is_string_(key))
-        short_key = mr_short_key_(key.data, key.size);
+        short_key = MR_RARELY_(!key.padded_) ? mr_unpadded_short_key_(key.data, key.size)
+                                             : mr_short_key_(key.data, key.size);
     /* Memory answers while the job goes on to its next record. */
     uint32_t hash = mr_short_hash_(&task->index_, short_key);
     __builtin_prefetch(&task->index_.cells[hash & task->index_.mask]);

@@ -28,7 +28,7 @@ MR_INLINE_ mr_value mr_slice(mr_value text, size_t start, size_t size)
 /* Where the run of white space, or of anything else, that is at `from` ends. */
 MR_INLINE_ size_t mr_run_end_(mr_value text, size_t from, bool of_spaces)
 {
-    for (size_t step = 16; text.padded_ && step == 16 && from < text.size; from += step)
+    for (size_t step = 16; step == 16 && from + (text.padded_ ? 1 : 16) <= text.size; from += step)
         step = (unsigned)__builtin_ctzll(
             (mr_scan_spaces_(text.data + from) ^ -(uint64_t)of_spaces) | 1 << 16);
     while (from < text.size && mr_is_space_(text.data[from]) == of_spaces)

@@ -2,7 +2,7 @@
 
 enum {
     SLOTS = 256,
-    QUEUE_RECORDS = 64,
+    QUEUE_RECORDS = 128,
     QUEUE_BYTES = 64 * KIB,
 };
 
@@ -133,11 +133,23 @@ static void flush_slots(struct combiner *combiner)
     counters[MAP_OUTPUT_BYTES] += (int64_t)(key_bytes + count * sizeof slots->value);
 }
 
+static void hash_queue(struct combiner *combiner)
+{
+    const char *bytes = combiner->queued_bytes.data;
+    for (size_t i = 0; i < combiner->queue_length; i++) {
+        struct queued *record = &combiner->queue[i];
+        record->hash = key_table_hash(&combiner->table, (struct slice){bytes, record->key_size});
+        __builtin_prefetch(key_table_cell(&combiner->table, record->hash));
+        bytes += record->key_size + record->value_size;
+    }
+}
+
 static void flush_queue(struct combiner *combiner)
 {
     size_t count = combiner->queue_length;
     const struct queued *queue = combiner->queue;
     begin_batch(combiner, count);
+    hash_queue(combiner);
     for (size_t i = 0; i < count; i++) {
         const struct key_entry *guess = key_table_guess(&combiner->table, queue[i].hash);
         __builtin_prefetch(guess, 1);
@@ -172,10 +184,8 @@ void combiner_add(struct combiner *combiner, struct slice key, struct slice valu
         number[0] = fixed_decode(combiner->context->job.key, key.data).integer_;
         key = (struct slice){(const char *)number, sizeof *number};
     }
-    uint32_t hash = key_table_hash(&combiner->table, key);
-    __builtin_prefetch(key_table_cell(&combiner->table, hash));
     combiner->queue[combiner->queue_length++] =
-        (struct queued){hash, (uint32_t)key.size, (uint32_t)value.size};
+        (struct queued){.key_size = (uint32_t)key.size, .value_size = (uint32_t)value.size};
     struct buffer *bytes = &combiner->queued_bytes;
     char *to = buffer_reserve(bytes, key.size + value.size);
     padded_copy(padded_copy(to, key.data, key.size), value.data, value.size);

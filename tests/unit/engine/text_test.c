@@ -116,6 +116,17 @@ static void copies_equal_their_source_until_one_byte_differs(void **state)
     mr_drop(&copy);
 }
 
+static void a_short_key_is_read_without_its_padding(void **state)
+{
+    const char *bytes = "\x81\x82\x83\x84\x85\x86\x87\x88zyxwvuts";
+    for (size_t size = 0; size <= sizeof(struct mr_short_key_); size++) {
+        AUTO_FREE char *exact = memcpy(xmalloc(size), bytes, size);
+        struct mr_short_key_ found = mr_unpadded_short_key_(exact, size),
+                             expected = mr_short_key_(bytes, size);
+        assert_memory_equal(&found, &expected, sizeof found);
+    }
+}
+
 static void tuples_are_copied_whole_and_text_can_be_appended(void **state)
 {
     char name[] = "ada";
@@ -173,6 +184,7 @@ int main(void)
         cmocka_unit_test(lines_split_as_they_would_byte_by_byte),
         cmocka_unit_test(walks_through_one_line_do_not_disturb_each_other),
         cmocka_unit_test(copies_equal_their_source_until_one_byte_differs),
+        cmocka_unit_test(a_short_key_is_read_without_its_padding),
         cmocka_unit_test(tuples_are_copied_whole_and_text_can_be_appended),
         cmocka_unit_test(numbers_parse_only_if_whole_and_in_range),
         cmocka_unit_test(decimals_parse_as_strtod_reads_them),
