@@ -243,11 +243,32 @@ static int set_priority(struct args *args, struct error *err)
     return change(args->items[0], "priority", json_integer(priority), err);
 }
 
+/* Hadoop's spellings: -appId ID -changeQueue Q or -updatePriority N, and -movetoqueue ID -queue Q.
+ */
+static int change_as_yarn_does(struct args *args, struct error *err)
+{
+    if (args_expect(args, 3, 3, "an application's id, and what to change", err) < 0)
+        return -1;
+    struct args rest = {(char *[]){args->items[0], args->items[2]}, 2, args->command};
+    const char *option = args->items[1];
+    if (strcmp(option, "-updatePriority") == 0)
+        return set_priority(&rest, err);
+    if (strcmp(option, "-changeQueue") == 0 || strcmp(option, "-queue") == 0)
+        return move(&rest, err);
+    return error_set(err, ERR_INVALID, "there is no option %s; see `mr application --help`",
+                     option);
+}
+
 static int run_application(struct args *args, struct error *err)
 {
-    static const struct verb verbs[] = {{"list", list},      {"status", status},
-                                        {"kill", kill_apps}, {"wait", wait_for},
-                                        {"move", move},      {"priority", set_priority}};
+    static const struct verb verbs[] = {{"list", list},
+                                        {"status", status},
+                                        {"kill", kill_apps},
+                                        {"wait", wait_for},
+                                        {"move", move},
+                                        {"priority", set_priority},
+                                        {"appId", change_as_yarn_does},
+                                        {"movetoqueue", change_as_yarn_does}};
     return verb_run(verbs, COUNT_OF(verbs), args, err);
 }
 

@@ -59,23 +59,41 @@ static struct phrase request(const struct scheduler *scheduler, const struct sha
     return phrase;
 }
 
-/* What the nodes that suit a shape have: together, and at most on one. */
+static struct resources largest_node_for(const struct scheduler *scheduler,
+                                         const struct shape *shape)
+{
+    struct resources largest = {0};
+    for (const struct sched_node *node = scheduler->nodes.by_name; node; node = node->hh.next)
+        if (node_suits(node, shape))
+            largest = resources_max(largest, node->capacity);
+    return largest;
+}
+
 struct supply {
-    struct resources capacity, used, reserved, largest;
+    struct resources capacity, used;
 };
 
+/* Of the nodes that suit the shape. */
 static struct supply supply_for(const struct scheduler *scheduler, const struct shape *shape)
 {
+    if (!shape->key.label)
+        return (struct supply){scheduler->nodes.capacity,
+                               queues_root(&scheduler->queues)->account.used};
     struct supply supply = {0};
     for (const struct sched_node *node = scheduler->nodes.by_name; node; node = node->hh.next)
         if (node_suits(node, shape)) {
             supply.capacity = resources_add(supply.capacity, node->capacity);
             supply.used = resources_add(supply.used, sched_node_used(node));
-            supply.largest = resources_max(supply.largest, node->capacity);
-            if (node->reserved_for != shape)
-                supply.reserved = resources_add(supply.reserved, node->reserved);
         }
     return supply;
+}
+
+static bool is_anything_reserved(const struct scheduler *scheduler)
+{
+    const struct shape *shape = scheduler->shapes.all;
+    while (shape && !shape->reserved)
+        shape = shape->next;
+    return shape != NULL;
 }
 
 /* The keys for whatever `room` lacks; if it lacks nothing, its parts lie on different nodes. */
@@ -103,7 +121,7 @@ static char *too_large_for_nodes(const struct scheduler *scheduler, const struct
     struct phrase wanted = request(scheduler, shape, size);
     if (shape->key.label && shape->key.label->node_count == 0)
         return xformat("it needs %s, and no node has that label (bobbin.node.labels)", wanted.text);
-    struct resources largest = supply_for(scheduler, shape).largest;
+    struct resources largest = largest_node_for(scheduler, shape);
     struct phrase keys = node_keys(scheduler, shape->key.charge, largest);
     if (shape->places[ROOM_EVER] > 0)
         return xformat("it needs %s, and the whole cluster has room for %" PRId64 " (%s)",
@@ -228,8 +246,8 @@ static char *full(const struct scheduler *scheduler, const struct ask *ask)
                queue->guaranteed_vcores, queue->spec->path);
     if (shape->reserved)
         append(&notes, "; room is being kept for it");
-    else if (supply.reserved.memory_mb > 0)
-        append(&notes, "; what falls free is reserved for a request that is ahead of it");
+    else if (is_anything_reserved(scheduler))
+        append(&notes, "; some room is reserved for a request that is ahead of it");
     return xformat("no room for %s: %" PRId64 " of %" PRId64 " MB and %" PRId64 " of %" PRId64
                    " vcores are in use%s",
                    request(scheduler, shape, ask->size).text, supply.used.memory_mb,
