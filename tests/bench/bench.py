@@ -12,6 +12,7 @@ import idle
 import peers
 import races
 import scaling
+import scheduling
 from bobbin import Bobbin
 from commands import BenchError, say
 from datasets import Datasets
@@ -30,6 +31,9 @@ BENCHMARKS = {
     "keys": [scaling.key_shapes],
     "large-sort": [scaling.large_sort],
     "many-tasks": [scaling.many_tasks],
+    "scheduler": [scheduling.scheduler_alone],
+    "allocations": [scheduling.resourcemanager],
+    "launch": [scheduling.task_array, scheduling.one_task],
 }
 
 
@@ -41,6 +45,7 @@ class Setup:
     data: Datasets
     stopwatch: Stopwatch
     repeats: int
+    tools: Path
 
 
 def one_of(table):
@@ -97,6 +102,7 @@ def run_all(options, work):
         data=Datasets(tools / "bench-generate", options.data, options.scale),
         stopwatch=Stopwatch(tools / "bench-fingerprint", work),
         repeats=options.repeats,
+        tools=tools,
     )
     with setup.bobbin.cluster():
         report = Report(setup)

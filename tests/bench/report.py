@@ -50,6 +50,23 @@ class Limit:
                 verdict(self.value < self.limit)]
 
 
+class Floor(Limit):
+    def cells(self):
+        value = f"{self.value:,.0f}" if self.value >= 10 else f"{self.value:.2f}"
+        result = value + self.unit + (f" ({self.detail})" if self.detail else "")
+        return [self.work, result, f"at least {self.limit:,}", verdict(self.value >= self.limit)]
+
+
+@dataclass
+class Figure:
+    """A measurement with no target."""
+    work: str
+    result: str
+
+    def cells(self):
+        return [self.work, self.result, "-", "-"]
+
+
 def table(header, rows):
     lines = [f"| {' | '.join(cells)} |" for cells in [header, *rows]]
     return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]]) if rows else ""
@@ -66,7 +83,7 @@ def describe_machine(folder):
 class Report:
     def __init__(self, setup):
         """Needs the cluster to be up."""
-        self.sides = [side.name for side in [setup.bobbin, *setup.peers]]
+        self.sides = [setup.bobbin.name, *(peer.name for peer in setup.peers if peer.jobs)]
         self.rows = []
         self.failures = []
         self.conditions = "\n".join([
@@ -80,7 +97,7 @@ class Report:
 
     def markdown(self):
         races = [row.cells(self.sides) for row in self.rows if isinstance(row, Race)]
-        limits = [row.cells() for row in self.rows if isinstance(row, Limit)]
+        limits = [row.cells() for row in self.rows if not isinstance(row, Race)]
         blocks = [
             table(["Work", *self.sides, f"Speed against {RIVAL}", "Target", "Met"], races),
             table(["Measurement", "Result", "Target", "Met"], limits),

@@ -2,17 +2,19 @@
 
 Each is made from the folder of installs and the number of reducers, and installs itself if need
 be. It has a name, a version, the jobs that it can run, an environment (None to inherit ours) and
-command(job, output, scratch).
+command(job, output, scratch). Slurm runs no jobs, and serves scheduling.py alone.
 """
 
 from peers.duck import DuckDb, DuckDbShell
 from peers.gnu import Gnu
 from peers.jvm import Hadoop, Spark
+from peers.slurm import Slurm
 
 BY_NAME = {
     "duckdb": DuckDb,
     "duckdb-cli": DuckDbShell,
     "gnu": Gnu,
     "hadoop": Hadoop,
+    "slurm": Slurm,
     "spark": Spark,
 }
