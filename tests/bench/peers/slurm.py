@@ -25,7 +25,8 @@ class Slurm:
     def __init__(self, installs=None, reducers=None):
         if os.geteuid() != 0 or not all(map(shutil.which, ["slurmctld", "slurmd", "munged", "ip"])):
             raise BenchError("Slurm needs root, and Debian's slurm-wlm, munge and iproute2")
-        self.version = run(["srun", "--version"]).stdout.split()[-1]
+        # Slurm's clients, lacking a configuration, would ask DNS for one even to say this.
+        self.version = run(["unshare", "--net", "slurmd", "-V"]).stdout.split()[-1]
 
     @contextmanager
     def cluster(self):
