@@ -2,6 +2,7 @@
 find_package(Threads REQUIRED)
 find_package(BZip2 REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
 
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(cgroup REQUIRED IMPORTED_TARGET libcgroup)

@@ -77,7 +77,7 @@ static void app_free(struct app *app)
     submission_free(app->submission);
     timer_free(app->silence);
     timer_free(app->lifetime);
-    json_decref(app->nodes);
+    node_set_clear(&app->nodes);
     free(app->diagnostics);
     free(app);
 }
@@ -85,10 +85,8 @@ static void app_free(struct app *app)
 static void forget(struct app *app)
 {
     struct rm *rm = app->rm;
-    const char *id;
-    json_t *unused;
-    json_object_foreach (app->nodes, id, unused)
-        node_finish_app(node_find(rm, id), app->name.text);
+    for (struct node *node = NULL; (node = node_set_next(&app->nodes, rm, node));)
+        node_finish_app(node, app->name.text);
     if (rm->uploads)
         uploads_release(rm->uploads, app->submission->user, &app->submission->digests);
     app_free(app);
@@ -342,7 +340,6 @@ static struct app *app_new(struct rm *rm, struct app_id id, struct submission *s
         .submission = submission,
         .phase = APP_SAVING,
         .silence = timer_new(rm->loop, on_silence, app),
-        .nodes = json_object(),
         .journal = journal_new(started_wall_ms),
     };
     HASH_ADD_STR(rm->apps, name.text, app);

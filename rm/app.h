@@ -4,6 +4,7 @@
 #include "base/hash_table.h"
 #include "http/server.h"
 #include "protocol/ids.h"
+#include "rm/node_set.h"
 #include "rm/rm.h"
 #include "rm/store.h"
 #include "rm/submission.h"
@@ -43,7 +44,7 @@ struct app {
     struct timer *lifetime; /* NULL if it has no limit */
     int64_t container_count, last_container_number;
     int64_t preempted_tasks, preempted_masters;
-    json_t *nodes; /* the ids of those that hold its files, as keys */
+    struct node_set nodes; /* those that hold its files */
 
     struct journal *journal;
     struct http_waiters submitters;

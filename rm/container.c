@@ -86,7 +86,7 @@ static struct container *container_new(const struct sched_grant *grant)
     DL_APPEND2(node->containers, container, prev_of_node, next_of_node);
     app->container_count++;
     node->container_count++;
-    json_object_set_new_nocheck(app->nodes, node->id, json_true());
+    node_set_add(&app->nodes, node);
     journal_allocate(app->journal, resources_add(app->journal->allocated, container->size));
     return container;
 }
@@ -115,14 +115,12 @@ static void *on_granted(void *arg, const struct sched_grant *grant)
         return container;
     }
     AUTO_FREE char *token = sign_grant(container, SCOPE_CONTAINER);
-    json_t *message = resources_json(container->size);
-    json_object_update_new(message,
-                           json_pack("{s:i, s:s, s:s, s:s, s:s}", "ask", grant->ask, "container",
-                                     container->id.text, "node", container->node->id, "node_url",
-                                     container->node->url, "token", token));
-    json_t *units = kinds_units_json(&container->app->rm->kinds, container->units);
-    if (units)
-        json_object_set_new(message, "resources", units);
+    json_t *message =
+        json_pack("{s:i, s:s, s:s, s:s, s:s, s:I, s:I, s:o*}", "ask", grant->ask, "container",
+                  container->id.text, "node", container->node->id, "node_url", container->node->url,
+                  "token", token, "memory_mb", (json_int_t)container->size.memory_mb, "vcores",
+                  (json_int_t)container->size.vcores, "resources",
+                  kinds_units_json(&container->app->rm->kinds, container->units));
     master_grant(container->app->master, grant->ask, message);
     return container;
 }

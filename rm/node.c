@@ -66,12 +66,18 @@ static void withdraw(struct node *node, const char *what_happened)
     rm_reschedule(node->rm);
 }
 
+static void set_state(struct node *node, enum node_state state)
+{
+    node->rm->node_counts[node->state]--;
+    node->rm->node_counts[node->state = state]++;
+}
+
 static void retire(struct node *node, enum node_state state, const char *what_happened)
 {
     if (node->state != NODE_RUNNING)
         return;
     log_info("node %s %s", node->id, what_happened);
-    node->state = state;
+    set_state(node, state);
     withdraw(node, what_happened);
 }
 
@@ -168,11 +174,16 @@ static struct node *node_new(struct rm *rm, const char *id)
     struct node *node = xmalloc(sizeof *node);
     *node = (struct node){
         .rm = rm,
+        .number = HASH_COUNT(rm->nodes),
         .id = xstrdup(id),
         .silence = timer_new(rm->loop, on_silence, node),
         .strays = json_object(),
     };
     HASH_ADD_KEYPTR(hh, rm->nodes, node->id, strlen(node->id), node);
+    rm->nodes_by_number =
+        xreallocarray(rm->nodes_by_number, node->number + 1, sizeof(struct node *));
+    rm->nodes_by_number[node->number] = node;
+    rm->node_counts[node->state]++;
     return node;
 }
 
@@ -189,7 +200,7 @@ static void open_session(struct node *node, const json_t *registration)
     mailbox_free(node->mailbox);
     node->mailbox = mailbox_new(&(struct message_handlers){handlers, COUNT_OF(handlers), node},
                                 rm_hold_ms(rm, CONF_NM_EXPIRY_MS));
-    node->state = NODE_RUNNING;
+    set_state(node, NODE_RUNNING);
     node->session = rm->cluster_id + ++rm->last_session;
     node->incarnation = json_get_int(registration, "incarnation");
     replace_text(&node->url, registration, "url");
@@ -216,7 +227,7 @@ static void reconcile(struct node *node, const struct strings *containers,
     for (size_t i = 0; i < apps->count; i++) {
         struct app *app = app_find(node->rm, apps->items[i]);
         if (app)
-            json_object_set_new(app->nodes, node->id, json_true());
+            node_set_add(&app->nodes, node);
         else
             strings_add(&node->stray_apps, apps->items[i]);
     }
@@ -322,4 +333,5 @@ void nodes_free(struct rm *rm)
         free(node->enforcement);
         free(node);
     }
+    free(rm->nodes_by_number);
 }

@@ -5,14 +5,9 @@
 #include "http/server.h"
 #include "rm/rm.h"
 
-enum node_state {
-    NODE_RUNNING,
-    NODE_LOST,
-    NODE_SHUTDOWN,
-};
-
 struct node {
     struct rm *rm;
+    size_t number; /* from 0, in the order that they first registered */
     char *id, *url, *version, *enforcement;
     enum node_state state;
     struct resources capacity;

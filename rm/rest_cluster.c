@@ -21,14 +21,12 @@ int rest_info(struct http_request *request, struct error *err)
 int rest_metrics(struct http_request *request, struct error *err)
 {
     const struct rm *rm = request->context;
-    int64_t running = 0, pending = 0, nodes[COUNT_OF(node_states)] = {0};
+    int64_t running = 0, pending = 0;
     for (const struct app *app = rm->apps; app; app = app->hh.next) {
         bool is_running = strcmp(view_state(app), "RUNNING") == 0;
         running += is_running;
         pending += !is_running && app->phase != APP_CLOSED;
     }
-    for (const struct node *node = rm->nodes; node; node = node->hh.next)
-        nodes[node->state]++;
 
     struct sched_totals totals = scheduler_totals(rm->scheduler);
     const struct {
@@ -55,9 +53,9 @@ int rest_metrics(struct http_request *request, struct error *err)
         {"containersPending", totals.pending_containers},
         {"containersReserved", totals.reserved_nodes},
         {"totalNodes", HASH_COUNT(rm->nodes)},
-        {"activeNodes", nodes[NODE_RUNNING]},
-        {"lostNodes", nodes[NODE_LOST]},
-        {"shutdownNodes", nodes[NODE_SHUTDOWN]},
+        {"activeNodes", rm->node_counts[NODE_RUNNING]},
+        {"lostNodes", rm->node_counts[NODE_LOST]},
+        {"shutdownNodes", rm->node_counts[NODE_SHUTDOWN]},
         /* YARN's clients expect these, though no node of ours is ever in such a state. */
         {"unhealthyNodes", 0},
         {"decommissioningNodes", 0},

@@ -6,6 +6,13 @@
 #include "loop/daemon.h"
 #include "rm/scheduler/scheduler.h"
 
+enum node_state {
+    NODE_RUNNING,
+    NODE_LOST,
+    NODE_SHUTDOWN,
+    NODE_STATE_COUNT,
+};
+
 struct rm {
     struct daemon *daemon;
     const struct conf *conf;
@@ -29,10 +36,11 @@ struct rm {
     struct app *apps, *apps_by_key;
     struct node *nodes;
     struct container *containers;
+    struct node **nodes_by_number;
 
     int64_t cluster_id; /* the start time, which is part of every new id */
     int64_t last_app_number, last_session;
-    int64_t active_nodes;
+    int64_t active_nodes, node_counts[NODE_STATE_COUNT];
     struct {
         int64_t submitted, finished, failed, killed;
     } app_counts; /* since the start */

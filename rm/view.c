@@ -65,10 +65,9 @@ json_t *view_summary(const struct app *app)
 json_t *view_detail(const struct app *app)
 {
     const struct journal *journal = app->journal;
-    json_t *nodes = json_array(), *unused;
-    const char *id;
-    json_object_foreach (app->nodes, id, unused)
-        json_array_append_new(nodes, json_string(id));
+    json_t *nodes = json_array();
+    for (const struct node *node = NULL; (node = node_set_next(&app->nodes, app->rm, node));)
+        json_array_append_new(nodes, json_string(node->id));
     return json_pack("{s:I, s:o, s:O, s:O, s:O}", "version", (json_int_t)journal->version, "nodes",
                      nodes, "report", journal->report, "steps", journal->steps, "notes",
                      journal->notes);
