@@ -55,10 +55,28 @@ static void time_lifetime(struct app *app)
     timer_start(app->lifetime, MAX(app->journal->started_ms + ms - clock_steady_ms(), 0));
 }
 
+/* A file that was cut short or emptied can be valid. */
+static void warn_of_removals(const struct queue_plan *old, const struct queue_plan *plan,
+                             struct strings *warnings)
+{
+    AUTO_STRINGS struct strings gone = {0};
+    for (size_t i = 0; i < old->queue_count; i++) {
+        if (!queue_plan_find(plan, old->queues[i].path))
+            strings_add(&gone, old->queues[i].path);
+    }
+    AUTO_FREE char *paths = strings_join(&gone, ", ");
+    if (gone.count > 0)
+        strings_add_owned(warnings, xformat("no longer listed, and so removed: %s", paths));
+}
+
 int queues_load(struct rm *rm, struct strings *warnings, struct error *err)
 {
     struct queue_plan *plan = queue_plan_load(rm->conf, warnings, err);
-    if (!plan || scheduler_set_queues(rm->scheduler, plan, err) < 0)
+    if (!plan)
+        return -1;
+    if (rm->server)
+        warn_of_removals(scheduler_queues(rm->scheduler), plan, warnings);
+    if (scheduler_set_queues(rm->scheduler, plan, err) < 0)
         return -1;
     for (size_t i = 0; i < warnings->count; i++)
         log_warn("%s", warnings->items[i]);

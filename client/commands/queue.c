@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/text.h"
 #include "client/cluster/link.h"
 #include "client/command.h"
 #include "client/output.h"
@@ -98,10 +99,11 @@ static int list(struct args *args, struct error *err)
 
 static void add_size(json_t *rows, const char *label, const json_t *size, const char *note)
 {
+    json_int_t vcores = json_get_int(size, "vCores");
     json_array_append_new(
         rows, json_pack("[s, o]", label,
-                        json_textf("%lld MB and %lld vcores%s", json_get_int(size, "memory"),
-                                   json_get_int(size, "vCores"), note)));
+                        json_textf("%lld MB and %lld vcore%s%s", json_get_int(size, "memory"),
+                                   vcores, plural(vcores), note)));
 }
 
 static void add_leaf_rows(json_t *rows, const json_t *queue)

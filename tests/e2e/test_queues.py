@@ -68,6 +68,8 @@ def test_refresh_applies_while_jobs_run_and_a_bad_file_changes_nothing(mr):
     assert "did you mean" in mr("admin", "refresh-queues").stderr
     await_started("x", 4)
     finish(mr, app)
+    (mr.conf_dir / "capacity-scheduler.json").write_text("")
+    assert "removed: root.a, root.b" in mr("admin", "refresh-queues").stderr
 
 
 @pytest.mark.parametrize("settings, words", [
