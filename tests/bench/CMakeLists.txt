@@ -6,3 +6,7 @@ target_link_libraries(bench-fingerprint PRIVATE PkgConfig::xxhash)
 
 set_target_properties(bench-generate bench-fingerprint PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/tests)
+
+add_library(bench-skew MODULE tools/skew_jobs.c)
+set_target_properties(bench-skew PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/tests)

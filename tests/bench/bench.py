@@ -13,6 +13,8 @@ import peers
 import races
 import scaling
 import scheduling
+import skew
+import streaming
 from bobbin import Bobbin
 from commands import BenchError, say
 from datasets import Datasets
@@ -28,6 +30,8 @@ BENCHMARKS = {
     "grep": [races.grep_rare, races.grep_common],
     "join": [races.join],
     "gzip": [races.gzip_wordcount],
+    "streaming": [streaming.cat, streaming.awk, streaming.python],
+    "skew": [skew.wordcount, skew.remedies],
     "keys": [scaling.key_shapes],
     "large-sort": [scaling.large_sort],
     "many-tasks": [scaling.many_tasks],

@@ -36,8 +36,7 @@ class Bobbin:
         return changed
 
     def command(self, job, output, scratch):
-        return [self.program, "jar", "examples", job.name, *as_options(self.settings),
-                *job.folders, output, *job.regex_argument]
+        return job.command(self, output)
 
     def mr(self, *arguments):
         return run([self.program, *arguments], env=self.environment).stdout

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from bobbin import as_options
+
 
 class Order(Enum):
     """What the lines of the output must be, beyond the same on every side."""
@@ -50,3 +52,7 @@ class Job:
     def label(self):
         command = " ".join([self.name, *self.regex_argument])
         return f"`{command}`, {' and '.join(data.label for data in self.inputs)}"
+
+    def command(self, bobbin, output):
+        return [bobbin.program, "jar", "examples", self.name, *as_options(bobbin.settings),
+                *self.folders, output, *self.regex_argument]

@@ -9,7 +9,7 @@ LONG_RUN_SECONDS = 20  # a peer that takes longer runs only once
 SHORT_JOB_REPEATS = 7  # times the usual number
 
 
-def race(setup, job, target, note="", repeats=1, before_bobbin=lambda: None):
+def race(setup, job, target, note="", repeats=1, before_bobbin=lambda: None, rival="DuckDB"):
     """The sides take turns, so that a slow spell of the machine falls on all of them."""
     bobbin = setup.bobbin
     runs = {side: [] for side in [bobbin, *(p for p in setup.peers if job.name in p.jobs)]}
@@ -26,7 +26,7 @@ def race(setup, job, target, note="", repeats=1, before_bobbin=lambda: None):
                 check_same(job, so_far[-1].output, runs[bobbin][0].output,
                            f"{side.name} and {bobbin.name}'s first run")
     medians = {side.name: median_seconds(runs[side]) for side in runs}
-    return [Race(job.label + note, medians, target)]
+    return [Race(job.label + note, medians, target, rival)]
 
 
 def words(setup):

@@ -8,8 +8,6 @@ from pathlib import Path
 
 from commands import CORES, run
 
-RIVAL = "DuckDB"  # the peer that the targets name
-
 
 def verdict(is_met):
     return "yes" if is_met else "**no**"
@@ -26,13 +24,14 @@ class Race:
     work: str
     seconds: dict  # by the side's name
     target: float  # times the rival's speed
+    rival: str
 
     def cells(self, sides):
         times = [time_text(self.seconds.get(side)) for side in sides]
-        if RIVAL not in self.seconds:
+        if self.rival not in self.seconds:
             return [self.work, *times, "-", f"{self.target}x", "-"]
-        ratio = self.seconds[RIVAL] / self.seconds["Bobbin"]
-        return [self.work, *times, f"{ratio:.2f}x", f"{self.target}x",
+        ratio = self.seconds[self.rival] / self.seconds["Bobbin"]
+        return [self.work, *times, f"{ratio:.2f}x {self.rival}", f"{self.target}x",
                 verdict(ratio >= self.target)]
 
 
@@ -99,7 +98,7 @@ class Report:
         races = [row.cells(self.sides) for row in self.rows if isinstance(row, Race)]
         limits = [row.cells() for row in self.rows if not isinstance(row, Race)]
         blocks = [
-            table(["Work", *self.sides, f"Speed against {RIVAL}", "Target", "Met"], races),
+            table(["Work", *self.sides, "Speed", "Target", "Met"], races),
             table(["Measurement", "Result", "Target", "Met"], limits),
             self.conditions,
             self.failures and f"**Failed: {', '.join(self.failures)}**",

@@ -21,7 +21,7 @@ def bench(build, folder, *names, **options):
 def test_every_benchmark_gives_its_rows(build, tmp_path):
     result = bench(build, tmp_path)
     assert result.returncode == 0, result.stderr
-    assert result.stdout.count("\n| `") == 15
+    assert result.stdout.count("\n| `") == 19
     assert not list(tmp_path.glob("data/run-*"))
 
 

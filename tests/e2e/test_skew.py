@@ -8,7 +8,7 @@ import pytest
 from harness import counters
 
 REDUCERS = "-Dmapreduce.job.reduces=4"
-SUM = "awk '$1 != w { if (n) print w \"\\t\" n; w = $1; n = 0 } { n += $2 } END { print w \"\\t\" n }'"
+SUM = f"awk -f {Path(__file__).parents[1]}/bench/scripts/sum.awk"
 
 
 def write_digits(hot=91000, others=1000):
@@ -55,7 +55,8 @@ def test_with_a_combiner_a_hot_key_costs_nothing(mr):
     write_digits()
     for result in (stream(mr, "-combiner", SUM, "-reducer", SUM),
                    mr("jar", "examples", "wordcount", REDUCERS, "in", "counts")):
-        assert counters(result)["Reduce input records"] <= 10 * counters(result)["Launched map tasks"]
+        counted = counters(result)
+        assert counted["Reduce input records"] <= 10 * counted["Launched map tasks"]
         assert not skew(result)
 
 

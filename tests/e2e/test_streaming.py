@@ -15,9 +15,8 @@ from harness import application_id, counters, defines, parts, wait_until
 ONE_TRY = defines({"mapreduce.map.maxattempts": 1, "mapreduce.reduce.maxattempts": 1})
 BY_FIELDS = "-Dmapreduce.job.output.key.comparator.class=" \
     "org.apache.hadoop.mapreduce.lib.partition.KeyFieldBasedComparator"
-WORDS = """awk '{ for (i = 1; i <= NF; i++) print $i "\\t1" }'"""
-SUM = """awk -F '\\t' '$1 != w { if (NR > 1) print w "\\t" n; w = $1; n = 0 } { n += $2 }
-                      END { print w "\\t" n }'"""
+WORDS, SUM = (f"awk -f {Path(__file__).parents[1]}/bench/scripts/{name}.awk"
+              for name in ("words", "sum"))
 
 
 def script(name, text, first_line="#!/bin/sh\n"):
@@ -89,7 +88,8 @@ def test_each_separator_has_its_own_stage(mr):
     stream(mr, "-mapper", "cat", "-reducer", "sed s/^/r:/", *defines({
         "stream.map.output.field.separator": "::", "stream.num.map.output.key.fields": 2,
         "stream.reduce.input.field.separator": "=", "stream.reduce.output.field.separator": ":",
-        "stream.num.reduce.output.key.fields": 1, "mapreduce.output.textoutputformat.separator": ">",
+        "stream.num.reduce.output.key.fields": 1,
+        "mapreduce.output.textoutputformat.separator": ">",
     }), text=b"b::1::x::y\na::2\n")
     assert output() == b"r>a::2=\nr>b::1=x::y\n"
 
@@ -117,7 +117,8 @@ def test_secondary_sort_by_key_fields(mr, combiner):
     rows = [(f"u{chance.randrange(20)}é", chance.randrange(-999, 999) / 4, n) for n in range(2000)]
     stream(mr, "-mapper", "cat", "-reducer", "cat", "-numReduceTasks", 3, BY_FIELDS, *combiner,
            "-partitioner", "org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner", *defines({
-               "stream.num.map.output.key.fields": 2, "mapred.text.key.partitioner.options": "-k1,1",
+               "stream.num.map.output.key.fields": 2,
+               "mapred.text.key.partitioner.options": "-k1,1",
                "mapreduce.partition.keycomparator.options": "-k1,1 -k2,2nr",
            }), text="".join("%s\t%s\t%04d\n" % row for row in rows).encode())
 
@@ -134,7 +135,8 @@ def test_combiner_gets_sorted_lines_and_is_counted(mr):
     counted = counters(result)
     assert output().splitlines() == expected
     assert counted["Map output records"] == counted["Combine input records"] == 200000
-    assert len(expected) < counted["Combine output records"] == counted["Reduce input records"] < 20000
+    assert counted["Combine output records"] == counted["Reduce input records"]
+    assert len(expected) < counted["Combine output records"] < 20000
 
 
 def test_aggregate(mr):
@@ -173,7 +175,8 @@ def test_environment(mr):
         "mapreduce_task_ismap": "true", "R.mapred_task_is_map": "false",
         "mapreduce_map_input_file": f"file:{mr.folder}/in", "map_input_start": "0",
         "mapreduce_map_input_length": "2", "mapreduce_job_reduces": "1",
-        "JAVA_TOOL_OPTIONS": f"-Xlog:gc:{attempt}.gc -Did={attempt}", "R.JAVA_TOOL_OPTIONS": "-Xmx1g",
+        "JAVA_TOOL_OPTIONS": f"-Xlog:gc:{attempt}.gc -Did={attempt}",
+        "R.JAVA_TOOL_OPTIONS": "-Xmx1g",
     }
     assert {name: seen.get(name) for name in wanted} == wanted
     assert not {"MR_CONTAINER_TOKEN", "R.map_input_file"} & seen.keys()
@@ -217,9 +220,10 @@ def test_files_archives_and_several_inputs(mr):
         Path(name).write_text(name + "\n")
     with tarfile.open("lib.tgz", "w:gz") as archive:
         archive.add("data.txt")
-    mr("streaming", "-input", "a", "b", "-mapper", mr.folder / "tools/m.sh", "-files", "list.txt#names",
-       "-reducer", "uniq", "-file", mr.folder / "tools/m.sh", "late.txt", "-output", "out",
-       "-input", "c", "-archives", "lib.tgz#lib", "-jobconf", "mapred.output.compress=true",
+    mr("streaming", "-input", "a", "b", "-mapper", mr.folder / "tools/m.sh",
+       "-files", "list.txt#names", "-reducer", "uniq", "-file", mr.folder / "tools/m.sh", "late.txt",
+       "-output", "out", "-input", "c", "-archives", "lib.tgz#lib",
+       "-jobconf", "mapred.output.compress=true",
        "-Dmapred.output.compression.codec=org.apache.hadoop.io.compress.GzipCodec")
     assert gzip.decompress(Path("out/part-00000.gz").read_bytes()).split() == [
         b"a", b"b", b"c", b"data.txt", b"late.txt", b"list.txt"]
@@ -237,7 +241,8 @@ def test_a_script_that_is_named_is_shipped(mr, name, command):
 
 
 def test_words_are_split_with_no_shell(mr):
-    stream(mr, "-numReduceTasks", 0, "-mapper", r"""printf  [%s]\n a'b c'd "" '|' "it's" $HOME x\ y >""")
+    stream(mr, "-numReduceTasks", 0, "-mapper",
+           r"""printf  [%s]\n a'b c'd "" '|' "it's" $HOME x\ y >""")
     assert output().decode().split("\t\n")[:-1] == [
         "[a]", "[b c]", "[d]", "[|]", "[it's]", "[$HOME]", "[x\\]", "[y]", "[>]"]
 
@@ -251,8 +256,8 @@ def test_a_command_may_stop_reading(mr, stage):
 
 def test_a_command_is_a_stage_of_a_pipeline(mr):
     """It dies of SIGPIPE, may print before it reads, and is not waited for by its stderr alone."""
-    stream(mr, "-numReduceTasks", 0, "-Dmapreduce.input.fileinputformat.split.minsize=1g", "-mapper",
-           script("m.sh", "sleep 1000 >/dev/null & yes | head -n 500000; wc -l </dev/stdin"),
+    stream(mr, "-numReduceTasks", 0, "-Dmapreduce.input.fileinputformat.split.minsize=1g",
+           "-mapper", script("m.sh", "sleep 1000 >/dev/null & yes | head -500000; wc -l </dev/stdin"),
            text=b"line\n" * 500000)
     assert output() == b"y\t\n" * 500000 + b"500000\t\n"
 
@@ -291,7 +296,7 @@ def test_failure_shows_status_input_and_the_end_of_stderr(mr):
     Path("in").mkdir()
     for name in "abc":
         Path("in", name).write_text(name + "\n")
-    mapper = script("m.sh", "grep -q b || exit 0; yes noise | head -c 10M >&2; echo boom >&2; exit 3")
+    mapper = script("m.sh", "grep -q b || exit 0; yes no | head -c 10M >&2; echo boom >&2; exit 3")
     result = stream(mr, "-mapper", mapper, *ONE_TRY, status=1)
     assert f"on {mr.folder}/in/b: it exited with status 3" in cause(result)
     assert result.stderr.splitlines()[-2].endswith("boom") and len(result.stderr) < 10000

@@ -222,12 +222,10 @@ static struct slice leading_digits(const char *at, const char *end)
     return digits;
 }
 
-/* Hadoop parts equal whole numbers by the byte after their digits, or else by their first. */
-static char tie_breaker(struct slice text, const char *after_digits)
+/* As in Hadoop, "1,000" counts as just under 1, "+3" as just under 0, and "" as under that. */
+static bool is_exact(const char *after_digits, const char *end)
 {
-    if (after_digits < text.data + text.size && *after_digits != '.')
-        return *after_digits;
-    return text.size > 0 ? *text.data : '\0';
+    return after_digits == end || (unsigned char)*after_digits >= '.';
 }
 
 /* A number of any length: its sign, how many digits come before the point, and the digits. */
@@ -245,7 +243,7 @@ static void rank_number(struct slice text, struct buffer *rank)
         fraction.size--;
     if (whole.size + fraction.size == 0) {
         put_byte(rank, RANK_ZERO);
-        put_byte(rank, is_negative ? '0' : tie_breaker(text, at));
+        put_byte(rank, text.size > 0 ? 1 + is_exact(at, end) : 0);
         return;
     }
     put_byte(rank, is_negative ? RANK_NEGATIVE : RANK_POSITIVE);
@@ -256,8 +254,7 @@ static void rank_number(struct slice text, struct buffer *rank)
     buffer_append(rank, whole.data, whole.size);
     buffer_append(rank, fraction.data, fraction.size);
     put_byte(rank, 0);
-    if (fraction.size == 0)
-        put_byte(rank, tie_breaker(text, at));
+    put_byte(rank, is_exact(at, end));
     if (is_negative)
         invert_from(rank, start);
 }

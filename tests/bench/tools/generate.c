@@ -116,6 +116,17 @@ static char *reversed_line(char *out, uint64_t number)
     return sorted_line(out, (UINT64_C(1) << 48) - number);
 }
 
+static char *skew_line(char *out, uint64_t number)
+{
+    for (int i = 0; i < 20; i++) {
+        uint32_t draw = random_below(100);
+        *out++ = draw < 9 ? "012346789"[draw] : '5';
+        *out++ = ' ';
+    }
+    out[-1] = '\n';
+    return out;
+}
+
 static const struct kind {
     const char *name;
     line_fn *line;
@@ -123,7 +134,7 @@ static const struct kind {
 } kinds[] = {
     {"words", words_line, true}, {"logs", logs_line, true},   {"users", users_line, true},
     {"records", records_line},   {"equal", equal_line},       {"prefixed", prefixed_line},
-    {"sorted", sorted_line},     {"reversed", reversed_line},
+    {"sorted", sorted_line},     {"reversed", reversed_line}, {"skew", skew_line},
 };
 
 /* Stops before the line that would pass `room`. */

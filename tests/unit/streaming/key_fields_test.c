@@ -69,7 +69,7 @@ static void fields_sort_in_turn(void **state)
 static void numbers_sort_by_value(void **state)
 {
     assert_order("-n", ",",
-                 "<-100<-99.5<-99<-1.25<-1.2<-.5<+3<0=-0=0.00<abc<.05<.5=0.50<1=1.<1e3<9<010<10"
+                 "<-100<-99.5<-99<-1.25<-1.2<-.5<+3<0=-0=0.00=abc<.05<.5=0.50<1+<1=1.=1e3<9<010=10"
                  "<99999999999999999999<100000000000000000000");
     AUTO_FREE char *long_ones = xformat("9%0253d<1%0254d<1%0255d<1%0600d", 0, 0, 0, 0);
     assert_order("-k1n", ",", long_ones);

@@ -1,0 +1,62 @@
+"""A hot key: against the GNU tools, and under each of the remedies."""
+
+from dataclasses import dataclass
+
+from bobbin import as_options
+from jobs import Job, Order
+from races import race
+from report import Figure, time_text
+from timing import check_same, median_seconds
+
+DIGITS = 10**7
+BYTES_PER_DIGIT = 2
+MORE_REDUCERS = 10
+
+
+@dataclass(frozen=True)
+class Remedy:
+    label: str
+    library: str
+    name: str
+    folders: list
+    reducers: int = None
+    order = Order.ANY
+
+    def command(self, bobbin, output):
+        settings = {"mapreduce.job.reduces": self.reducers} if self.reducers else {}
+        return [bobbin.program, "jar", self.library, self.name,
+                *as_options(bobbin.settings | settings), *self.folders, output]
+
+
+def digits(setup):
+    return setup.data.scaled("skew", DIGITS * BYTES_PER_DIGIT)
+
+
+def wordcount(setup):
+    return race(setup, Job("wordcount", [digits(setup)]), target=2, rival="GNU")
+
+
+def compare(setup, work, ways):
+    """Each way is a remedy, a library, the job's name in it, and perhaps a number of reducers."""
+    data = digits(setup)
+    runs = {Remedy(f"{work}, {data.label}: {remedy}", library, name, (data.folder,), *reducers): []
+            for remedy, library, name, *reducers in ways}
+    with setup.bobbin.cluster():
+        for _ in range(setup.repeats):
+            for job, so_far in runs.items():
+                so_far.append(setup.stopwatch.time(setup.bobbin, job))
+                check_same(job, so_far[-1].output, next(iter(runs.values()))[0].output,
+                           f"{job.label} and the first way")
+    return [Figure(job.label, time_text(median_seconds(runs[job]))) for job in runs]
+
+
+def remedies(setup):
+    library = setup.bobbin.program.parents[1] / "libexec/tests/bench-skew.so"
+    more = f"{MORE_REDUCERS} reducers"
+    return compare(setup, "Counting", [
+        ("no remedy", library, "count"), (more, library, "count", MORE_REDUCERS),
+        ("`salted`", "examples", "salted"), ("a combiner", "examples", "wordcount"),
+    ]) + compare(setup, "Joining", [
+        ("no remedy", library, "price"), (more, library, "price", MORE_REDUCERS),
+        ("salted", library, "salted_price"),
+    ])
