@@ -221,8 +221,8 @@ def test_files_archives_and_several_inputs(mr):
     with tarfile.open("lib.tgz", "w:gz") as archive:
         archive.add("data.txt")
     mr("streaming", "-input", "a", "b", "-mapper", mr.folder / "tools/m.sh",
-       "-files", "list.txt#names", "-reducer", "uniq", "-file", mr.folder / "tools/m.sh", "late.txt",
-       "-output", "out", "-input", "c", "-archives", "lib.tgz#lib",
+       "-files", "list.txt#names", "-reducer", "uniq", "-file", mr.folder / "tools/m.sh",
+       "late.txt", "-output", "out", "-input", "c", "-archives", "lib.tgz#lib",
        "-jobconf", "mapred.output.compress=true",
        "-Dmapred.output.compression.codec=org.apache.hadoop.io.compress.GzipCodec")
     assert gzip.decompress(Path("out/part-00000.gz").read_bytes()).split() == [
@@ -256,9 +256,9 @@ def test_a_command_may_stop_reading(mr, stage):
 
 def test_a_command_is_a_stage_of_a_pipeline(mr):
     """It dies of SIGPIPE, may print before it reads, and is not waited for by its stderr alone."""
+    mapper = script("m.sh", "sleep 1000 >/dev/null & yes | head -500000; wc -l </dev/stdin")
     stream(mr, "-numReduceTasks", 0, "-Dmapreduce.input.fileinputformat.split.minsize=1g",
-           "-mapper", script("m.sh", "sleep 1000 >/dev/null & yes | head -500000; wc -l </dev/stdin"),
-           text=b"line\n" * 500000)
+           "-mapper", mapper, text=b"line\n" * 500000)
     assert output() == b"y\t\n" * 500000 + b"500000\t\n"
 
 
