@@ -16,11 +16,13 @@
 #include "client/output.h"
 #include "protocol/container.h"
 #include "protocol/ids.h"
+#include "protocol/ranges.h"
 
 enum {
     /* A listing grows with the application, so they are spaced to take this share of the time. */
     LISTING_DUTY = 20,
-    RELIST_MS = 1000, /* for files that a running container makes later */
+    RELIST_MS = 1000,         /* for files that a running container makes later */
+    MAX_SKIPPED_RANGES = 200, /* keeps a listing's path within the limit on headers */
     MAX_HELD_LINE_BYTES = 64 << 20,
 };
 
@@ -59,6 +61,11 @@ struct log_stream {
     int64_t listing_started_ms, listing_allowed_ms;
     bool wants_listing;
     struct strings missing;
+
+    /* Numbers of the latest attempt's containers: those seen to have started, and those that have
+     * since ended and been copied in full, which listings can leave out. */
+    int64_t attempt;
+    struct ranges started, copied;
 };
 
 static void print(struct log_file *file, const char *bytes, size_t size)
@@ -150,15 +157,18 @@ static struct log_file *file_new(struct source *source, const char *container, c
     return file;
 }
 
-static void consider_file(struct source *source, const char *container, const char *name,
+/* Returns whether there is more to read. */
+static bool consider_file(struct source *source, const char *container, const char *name,
                           int64_t size, bool is_running)
 {
     struct log_stream *stream = source->stream;
     AUTO_FREE char *label = xformat("%s/%s", container, name);
     struct log_file *file;
     HASH_FIND_STR(stream->files, label, file);
-    if (file ? file->is_busy || (!is_running && size <= file->offset) : !is_running && size == 0)
-        return;
+    if (file && file->is_busy)
+        return true;
+    if (!is_running && size <= (file ? file->offset : 0))
+        return false;
     if (!file)
         file = file_new(source, container, name);
     file->source = source;
@@ -170,6 +180,21 @@ static void consider_file(struct source *source, const char *container, const ch
         DL_APPEND(stream->queue, file);
     if (is_running || stream->queue == file)
         read_more(file);
+    return true;
+}
+
+/* A container that is being set up can look ended, but not once it has been seen with files. */
+static void note_progress(struct log_stream *stream, struct container_id id, bool is_done)
+{
+    if (id.attempt > stream->attempt) {
+        stream->attempt = id.attempt;
+        ranges_clear(&stream->started);
+        ranges_clear(&stream->copied);
+    }
+    if (id.attempt == stream->attempt)
+        ranges_add(is_done && ranges_has(&stream->started, id.number) ? &stream->copied
+                                                                      : &stream->started,
+                   id.number, id.number);
 }
 
 static void consider_container(struct source *source, const json_t *container)
@@ -183,14 +208,17 @@ static void consider_container(struct source *source, const json_t *container)
         return;
     stream->found_any = true;
     bool is_running = stream->follows && json_is_true(json_object_get(container, "running"));
+    bool has_more = is_running;
     size_t i;
     const json_t *file;
     json_array_foreach (json_object_get(container, "files"), i, file) {
         AUTO_FREE char *name = json_bytes_value(json_object_get(file, "name"));
         if (name && (stream->style == LOGS_LABELLED || strcmp(name, "stdout") == 0 ||
                      strcmp(name, "stderr") == 0))
-            consider_file(source, id, name, json_get_int(file, "size"), is_running);
+            has_more |= consider_file(source, id, name, json_get_int(file, "size"), is_running);
     }
+    if (stream->follows && i > 0)
+        note_progress(stream, parsed, !has_more);
 }
 
 static void plan_listing(struct log_stream *stream)
@@ -219,6 +247,14 @@ static void on_listing(const struct http_answer *answer, void *arg)
     plan_listing(stream);
 }
 
+static char *listing_path(const struct log_stream *stream)
+{
+    struct ranges first = {stream->copied.items, MIN(stream->copied.count, MAX_SKIPPED_RANGES)};
+    AUTO_FREE char *skip = ranges_format(&first);
+    return xformat("/v1/apps/%s/logs?attempt=%" PRId64 "%s%s", json_get_string(stream->view, "id"),
+                   stream->attempt, *skip ? "&skip=" : "", skip);
+}
+
 static void list_node(struct log_stream *stream, const char *node)
 {
     struct source *source;
@@ -235,7 +271,7 @@ static void list_node(struct log_stream *stream, const char *node)
         *source = (struct source){stream, xstrdup(node), peer};
         HASH_ADD_KEYPTR(hh, stream->sources, source->node, strlen(source->node), source);
     }
-    AUTO_FREE char *path = xformat("/v1/apps/%s/logs", json_get_string(stream->view, "id"));
+    AUTO_FREE char *path = listing_path(stream);
     stream->listings++;
     http_send(source->peer, &(struct http_call){EVHTTP_REQ_GET, path}, on_listing, source);
 }
@@ -326,5 +362,7 @@ void log_stream_free(struct log_stream *stream)
     timer_free(stream->next_listing);
     json_decref(stream->view);
     strings_clear(&stream->missing);
+    ranges_clear(&stream->started);
+    ranges_clear(&stream->copied);
     free(stream);
 }

@@ -4,9 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/strings.h"
-#include "base/text.h"
-
 struct id_text app_id_text(struct app_id id)
 {
     struct id_text name;
@@ -24,15 +21,14 @@ struct id_text container_id_text(struct container_id id)
     return name;
 }
 
-/* Reads the numbers that follow the first word. */
+/* Reads the numbers that follow the first word. The caller checks their spelling. */
 static bool read_numbers(const char *text, int64_t *const *numbers, size_t count)
 {
-    AUTO_STRINGS struct strings words = {0};
-    strings_add_split(&words, text, '_');
-    bool valid = words.count == count + 1;
-    for (size_t i = 0; valid && i < count; i++)
-        valid = text_to_int(words.items[i + 1], 0, INT64_MAX, numbers[i]);
-    return valid;
+    for (size_t i = 0; i < count; i++) {
+        if (!(text = strchr(text, '_')) || (*numbers[i] = strtoll(++text, NULL, 10)) < 0)
+            return false;
+    }
+    return true;
 }
 
 int app_id_parse(const char *text, struct app_id *id, struct error *err)

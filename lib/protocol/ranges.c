@@ -31,6 +31,19 @@ void ranges_clear(struct ranges *set)
     *set = (struct ranges){0};
 }
 
+static int compare_with_range(const void *key, const void *item)
+{
+    int64_t index = *(const int64_t *)key;
+    const struct range *range = item;
+    return (index > range->last) - (index < range->first);
+}
+
+bool ranges_has(const struct ranges *set, int64_t index)
+{
+    return set->count > 0 &&
+           bsearch(&index, set->items, set->count, sizeof *set->items, compare_with_range);
+}
+
 int64_t ranges_size(const struct ranges *set)
 {
     int64_t size = 0;

@@ -1,4 +1,4 @@
-/* ranges.h: a set of task indexes, written as "3,17-20". */
+/* ranges.h: a set of task indexes or container numbers, written as "3,17-20". */
 #pragma once
 
 #include <stdint.h>
@@ -18,6 +18,7 @@ struct ranges {
 /* Quickest when each comes after those before it. */
 void ranges_add(struct ranges *set, int64_t first, int64_t last);
 void ranges_clear(struct ranges *set);
+bool ranges_has(const struct ranges *set, int64_t index);
 int64_t ranges_size(const struct ranges *set);
 
 /* Adds the indexes in `text`, none of which may pass `max`. */

@@ -11,6 +11,7 @@
 #include "nm/files/scratch.h"
 #include "nm/logs/log_folder.h"
 #include "protocol/container.h"
+#include "protocol/ranges.h"
 
 enum {
     MAX_PIECE_BYTES = 1 << 20,
@@ -90,7 +91,12 @@ int log_server_list(struct http_request *request, struct error *err)
 {
     const struct node *node = request->context;
     const char *app = request->params.items[0];
-    if (app_id_parse(app, &(struct app_id){0}, err) < 0)
+    const char *skip = http_query(request, "skip");
+    AUTO_RANGES skipped = {0};
+    int64_t attempt = 0;
+    if (app_id_parse(app, &(struct app_id){0}, err) < 0 ||
+        http_query_int(request, "attempt", &attempt, err) < 0 ||
+        (skip && ranges_parse(&skipped, skip, INT64_MAX - 1, err) < 0))
         return -1;
     AUTO_FREE char *app_folder = path_join(node->log_dir, app);
     AUTO_STRINGS struct strings names = {0};
@@ -100,7 +106,9 @@ int log_server_list(struct http_request *request, struct error *err)
     json_t *containers = json_array();
     for (size_t i = 0; i < names.count; i++) {
         const char *id = names.items[i];
-        if (container_id_parse(id, &(struct container_id){0}, err) < 0)
+        struct container_id parsed;
+        if (container_id_parse(id, &parsed, err) < 0 ||
+            (parsed.attempt == attempt && ranges_has(&skipped, parsed.number)))
             continue;
         /* Asked first, so that the sizes of one that has ended are final. */
         AUTO_FREE char *folder = path_join(app_folder, id);
