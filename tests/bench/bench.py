@@ -111,6 +111,7 @@ def run_all(options, work):
     with setup.bobbin.cluster():
         report = Report(setup)
     for step in dict.fromkeys(s for name in options.names or BENCHMARKS for s in BENCHMARKS[name]):
+        report.look_for_other_work()
         try:
             report.rows += step(setup)
         except BenchError as error:

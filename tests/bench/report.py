@@ -3,10 +3,13 @@
 import os
 import platform
 import re
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from commands import CORES, run
+
+QUIET_SHARE = 0.2  # of the CPUs, which other work may take without remark
 
 
 def verdict(is_met):
@@ -79,20 +82,34 @@ def describe_machine(folder):
             f"{memory / 2**30:.0f} GiB of memory, Linux {platform.release()}, {file_system}")
 
 
+def busy_share():
+    """Of all CPUs, over the next half second."""
+    def ticks():
+        counts = [int(word) for word in Path("/proc/stat").read_text().split()[1:9]]
+        return sum(counts), counts[3] + counts[4]
+    total, idle = ticks()
+    time.sleep(0.5)
+    later_total, later_idle = ticks()
+    return 1 - (later_idle - idle) / (later_total - total)
+
+
 class Report:
     def __init__(self, setup):
         """Needs the cluster to be up."""
         self.sides = [setup.bobbin.name, *(peer.name for peer in setup.peers if peer.jobs)]
         self.rows = []
         self.failures = []
+        self.disturbance = 0
         self.conditions = "\n".join([
-            f"- Machine: {describe_machine(setup.data.folder)}; "
-            f"load {os.getloadavg()[0]:.1f} at the start",
+            f"- Machine: {describe_machine(setup.data.folder)}",
             f"- Bobbin: {setup.bobbin.settings['mapreduce.job.reduces']} reducers, limits enforced "
             f"by {setup.bobbin.status()['nodemanagers'][0]['enforcement']}",
             f"- Peers: {', '.join(f'{peer.name} {peer.version}' for peer in setup.peers)}",
             f"- Repeats: {setup.repeats}",
         ])
+
+    def look_for_other_work(self):
+        self.disturbance = max(self.disturbance, busy_share())
 
     def markdown(self):
         races = [row.cells(self.sides) for row in self.rows if isinstance(row, Race)]
@@ -101,6 +118,10 @@ class Report:
             table(["Work", *self.sides, "Speed", "Target", "Met"], races),
             table(["Measurement", "Result", "Target", "Met"], limits),
             self.conditions,
+            self.disturbance > QUIET_SHARE
+            and f"**Other work took up to {self.disturbance:.0%} of the CPUs between benchmarks. "
+                "That slows every side, and can favour Bobbin, whose containers each get a share "
+                "of their own. Do not rely on these times.**",
             self.failures and f"**Failed: {', '.join(self.failures)}**",
         ]
         return "\n\n".join(filter(None, blocks))
