@@ -86,14 +86,20 @@ static struct slice take_string_item(const char **items)
     return value;
 }
 
+static inline bool is_given_key(const struct fold *fold, mr_value key)
+{
+    return key.integer_ == fold->key.integer_ && key.size == fold->key.size &&
+           key.type == fold->key.type;
+}
+
 static ALWAYS_INLINE void check_emit(struct fold *fold, mr_value key, mr_value value)
 {
     if (!type_accepts(fold->key_type, key))
         escape_wrong_emit("combiner", "key", fold->key_type, key);
     if (!type_accepts(fold->value_type, value))
         escape_wrong_emit("combiner", "value", fold->value_type, value);
-    bool as_given = key.integer_ == fold->key.integer_ && key.size == fold->key.size;
-    if (!as_given && !slice_equal(encode(fold->key_type, key, &fold->scratch), fold->encoded_key))
+    if (!is_given_key(fold, key) &&
+        !slice_equal(encode(fold->key_type, key, &fold->scratch), fold->encoded_key))
         escape_misuse("the combiner emitted another key than the one it was given");
 }
 
@@ -121,8 +127,7 @@ __attribute__((noinline)) static void emit_final(mr_task *task, mr_value key, mr
 static void emit_final_number(mr_task *task, mr_value key, mr_value value)
 {
     struct fold *fold = CONTAINER_OF(task, struct fold, task.api);
-    if (UNLIKELY(memcmp(&key, &fold->key, sizeof key) != 0 ||
-                 value.type != (fold->value_type & FIELD_KIND)))
+    if (UNLIKELY(!is_given_key(fold, key) || value.type != (fold->value_type & FIELD_KIND)))
         emit_final(task, key, value);
     else
         pass_on(fold, (struct slice){fold->number,
