@@ -8,12 +8,12 @@ bobbin_program(mr FOLDER bin
           cluster/daemons.c cluster/layout.c cluster/link.c cluster/local.c cluster/welcome.c
           commands/admin.c commands/application.c commands/cluster.c commands/conf.c
           commands/daemon.c commands/jar.c commands/logs.c commands/queue.c commands/run.c
-          commands/token.c
+          commands/token.c commands/get.c commands/pack.c commands/unpack.c
           commands/fs.c fs/change.c fs/copy.c fs/describe.c fs/pour.c fs/print.c fs/shell.c
           commands/hadoop_home.c hadoop/log.c hadoop/names.c
           commands/streaming.c streaming/request.c streaming/scripts.c work/job.c
           work/bundle.c work/compile.c work/follow.c work/interrupt.c work/log_stream.c
           work/summary.c work/work.c
-  USES base conf driver http job loop machine protocol queues streaming)
+  USES base conf driver http job loop machine protocol queues sequence streaming)
 set_source_files_properties(hadoop/names.c PROPERTIES
   COMPILE_DEFINITIONS HADOOP_VERSION="${HADOOP_VERSION}")

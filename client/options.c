@@ -143,3 +143,14 @@ struct conf *options_conf(const struct strings *files, const struct strings *ass
     say_warnings(conf);
     return result < 0 ? NULL : TAKE(conf);
 }
+
+struct conf *options_read_settings(struct args *args, const struct option_spec *own,
+                                   struct error *err)
+{
+    AUTO_STRINGS struct strings files = {0}, assignments = {0};
+    const struct option_spec options[] = {
+        {"D", .values = &assignments}, {"conf", .values = &files}, {.more = own}};
+    if (options_read(args, options, OPTIONS_ANYWHERE, err) < 0)
+        return NULL;
+    return options_conf(&files, &assignments, false, err);
+}

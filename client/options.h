@@ -50,3 +50,8 @@ int option_int(const char *name, const char *text, int64_t min, int64_t max, int
  * warnings. NULL on failure. */
 struct conf *options_conf(const struct strings *files, const struct strings *assignments,
                           bool is_job, struct error *err);
+
+/* For a command that runs no job: reads -D, -conf and its `own` options, which may be NULL, and
+ * then the settings. NULL on failure. */
+struct conf *options_read_settings(struct args *args, const struct option_spec *own,
+                                   struct error *err);

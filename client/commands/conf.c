@@ -9,14 +9,10 @@
 static struct conf *read_settings(struct args *args, const struct option_spec *own, size_t min,
                                   size_t max, struct error *err)
 {
-    AUTO_STRINGS struct strings files = {0}, assignments = {0};
-    const struct option_spec options[] = {
-        {"D", .values = &assignments}, {"conf", .values = &files}, {.more = own}};
-    if (options_read(args, options, OPTIONS_ANYWHERE, err) < 0 ||
-        args_expect(args, min, max, "a key", err) < 0)
+    AUTO(conf) *conf = options_read_settings(args, own, err);
+    if (!conf || args_expect(args, min, max, "a key", err) < 0)
         return NULL;
-    AUTO(conf) *conf = options_conf(&files, &assignments, false, err);
-    return conf && conf_load_queue_file(conf, NULL, err) == 0 ? TAKE(conf) : NULL;
+    return conf_load_queue_file(conf, NULL, err) == 0 ? TAKE(conf) : NULL;
 }
 
 static void describe(json_t *row)

@@ -7,6 +7,7 @@
 #include "client/fs/verbs.h"
 #include "client/output.h"
 #include "formats/source.h"
+#include "mapreduce/sequence/reader.h"
 
 enum {
     END_BYTES = 1024, /* what -head and -tail show */
@@ -36,12 +37,55 @@ static int print_unpacked(const char *location, struct error *err)
     return (int)got;
 }
 
+/* As in Java, what is not UTF-8 becomes U+FFFD. */
+static void append_item(struct buffer *text, enum writable type, mr_value item, char end)
+{
+    struct slice left = {item.data, type == WRITABLE_TEXT ? item.size : 0};
+    while (left.size > 0) {
+        size_t malformed, good = utf8_span(left, &malformed);
+        buffer_append(text, left.data, good);
+        if (good == left.size)
+            break;
+        buffer_append(text, "\uFFFD", strlen("\uFFFD"));
+        left = (struct slice){left.data + good + malformed, left.size - good - malformed};
+    }
+    if (type != WRITABLE_TEXT)
+        writable_print(type, item, text);
+    buffer_append(text, &end, 1);
+}
+
+static int print_records(const char *location, struct error *err)
+{
+    AUTO(sequence_reader) *reader = sequence_reader_open(location, 0, SEQUENCE_MAX_RECORD, err);
+    if (!reader || sequence_reader_check_format(reader, INPUT_SEQUENCE_AS_TEXT, err) < 0)
+        return -1;
+    const struct sequence_header *header = sequence_reader_header(reader);
+    struct buffer text = {0};
+    mr_value key, value;
+    int found = 1;
+    while (found > 0) {
+        if ((found = sequence_reader_read(reader, &key, &value, err)) > 0) {
+            append_item(&text, header->key, key, '\t');
+            append_item(&text, header->value, value, '\n');
+        }
+        if (found <= 0 || text.size >= TEXT_PIECE_BYTES) {
+            output_bytes(stdout, text.data, text.size);
+            text.size = 0;
+        }
+    }
+    buffer_clear(&text);
+    return found;
+}
+
 static int print_decoded(struct shell *shell, const struct item *item)
 {
     struct error err;
-    if (item_is_folder(item))
+    bool has_records = sequence_file_is_at(item->location) || map_file_is_at(item->location);
+    if (!has_records && item_is_folder(item))
         return shell_fail(shell, item->shown, strerror(EISDIR));
-    return print_unpacked(item->location, &err) < 0 ? shell_fail_with(shell, &err) : 0;
+    if ((has_records ? print_records : print_unpacked)(item->location, &err) < 0)
+        return shell_fail_with(shell, &err);
+    return 0;
 }
 
 void fs_text(struct shell *shell)

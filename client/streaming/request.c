@@ -135,6 +135,7 @@ static int apply_settings(const struct choices *chosen, struct conf *conf, struc
         {"-reducer", CONF_JOB_REDUCES, has_no_reducer ? "0" : NULL},
         {"-partitioner", CONF_PARTITIONER, chosen->partitioner},
         {"-inputformat", CONF_INPUT_FORMAT, chosen->input_format},
+        {"-outputformat", CONF_OUTPUT_FORMAT, chosen->output_format},
         {"-lazyOutput", CONF_LAZY_OUTPUT, chosen->is_lazy ? "true" : NULL},
         {"-fs", CONF_DEFAULT_FS, chosen->file_system},
         {"-io", CONF_STREAM_MAP_INPUT, chosen->io},
@@ -142,8 +143,6 @@ static int apply_settings(const struct choices *chosen, struct conf *conf, struc
         {"-io", CONF_STREAM_REDUCE_INPUT, chosen->io},
         {"-io", CONF_STREAM_REDUCE_OUTPUT, chosen->io},
     };
-    if (chosen->output_format && !is_hadoop_class(chosen->output_format, "TextOutputFormat"))
-        return refuse_java("-outputformat", chosen->output_format, "it has TextOutputFormat", err);
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         struct conf_source source = {CONF_LAYER_COMMAND_LINE, settings[i].option, .is_job = true};
         if (settings[i].value &&

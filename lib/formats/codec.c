@@ -44,18 +44,26 @@ static const struct codec *find_codec(const char *name)
     return NULL;
 }
 
-static int choose_codec(const struct conf *conf, enum conf_id switch_key, enum conf_id name_key,
-                        const struct codec **codec, struct error *err)
+const struct codec *codec_find(const char *name, struct error *err)
 {
-    *codec = NULL;
-    if (!conf_bool(conf, switch_key) || (*codec = find_codec(conf_text(conf, name_key))))
-        return 0;
+    const struct codec *codec = find_codec(name);
+    if (codec)
+        return codec;
     AUTO_STRINGS struct strings names = {0};
     for (size_t i = 0; i < COUNT_OF(codecs); i++)
         strings_add(&names, codecs[i].name);
     AUTO_FREE char *choices = strings_join(&names, ", ");
-    return error_set(err, ERR_INVALID, "%s=%s: expected one of %s, or Hadoop's class for it",
-                     conf_name(name_key), conf_text(conf, name_key), choices);
+    error_format(err, ERR_INVALID, "expected one of %s, or Hadoop's class for it", choices);
+    return NULL;
+}
+
+static int choose_codec(const struct conf *conf, enum conf_id switch_key, enum conf_id name_key,
+                        const struct codec **codec, struct error *err)
+{
+    *codec = NULL;
+    if (!conf_bool(conf, switch_key) || (*codec = codec_find(conf_text(conf, name_key), err)))
+        return 0;
+    return error_wrap(err, "%s=%s", conf_name(name_key), conf_text(conf, name_key));
 }
 
 int codec_for_output(const struct conf *conf, const struct codec **codec, struct error *err)

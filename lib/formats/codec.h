@@ -15,6 +15,9 @@ struct codec {
 /* By suffix, in any letter case. NULL for a plain file. */
 const struct codec *codec_for_path(const char *path);
 
+/* By name, suffix or Hadoop's class. NULL, listing those that there are, if it is none. */
+const struct codec *codec_find(const char *name, struct error *err);
+
 /* What the settings ask for; NULL in `codec` for no compression. Neither loads a library. */
 int codec_for_output(const struct conf *conf, const struct codec **codec, struct error *err);
 int codec_for_map_output(const struct conf *conf, const struct codec **codec, struct error *err);

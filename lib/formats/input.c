@@ -248,10 +248,12 @@ static int skip_to_record(struct input_reader *reader, int64_t offset, struct er
     return 0;
 }
 
-static int start_text(struct input_reader *reader, struct error *err)
+static int start_text(struct input_reader *reader, bool may_be_sequence, struct error *err)
 {
     if (slide_window(reader, err) < 0)
         return -1;
+    if (may_be_sequence && signature_is_sequence(reader->window, reader->filled))
+        return INPUT_IS_SEQUENCE;
     int mark = signature_check(reader->path, reader->window, reader->filled, err);
     if (mark < 0)
         return -1;
@@ -268,8 +270,8 @@ static int start_fixed(struct input_reader *reader, struct error *err)
     return slide_window(reader, err);
 }
 
-int input_reader_open(struct input_reader *reader, const struct file_range *range,
-                      struct error *err)
+static int open_range(struct input_reader *reader, const struct file_range *range,
+                      const char *memory, struct error *err)
 {
     close_source(reader);
     empty_window(reader, 0);
@@ -279,7 +281,11 @@ int input_reader_open(struct input_reader *reader, const struct file_range *rang
     reader->stop = 0;
     if (range->length == 0 || (range->start > 0 && !reader->splittable))
         return 0;
-    if (!(reader->source = source_open(reader->path, range->file_size, err)))
+    if (range->format >= INPUT_SEQUENCE)
+        return INPUT_IS_SEQUENCE;
+    reader->source = memory ? source_open_memory(reader->path, memory, (size_t)range->length, err)
+                            : source_open(reader->path, range->file_size, err);
+    if (!reader->source)
         return -1;
 
     int64_t delimiter_size = (int64_t)reader->delimiter_size;
@@ -288,9 +294,24 @@ int input_reader_open(struct input_reader *reader, const struct file_range *rang
     reader->stop = reader->splittable ? range->start + range->length + lead : INT64_MAX;
     if (range->format == INPUT_FIXED_LENGTH)
         return start_fixed(reader, err);
+    /* A small plain file is told by what is read anyway. */
+    if ((range->start > 0 || !reader->splittable) && source_is_sequence(reader->source))
+        return INPUT_IS_SEQUENCE;
     if (range->start == 0)
-        return start_text(reader, err);
+        return start_text(reader, !memory && reader->splittable, err);
     return skip_to_record(reader, MAX(range->start + lead - delimiter_size, 0), err);
+}
+
+int input_reader_open(struct input_reader *reader, const struct file_range *range,
+                      struct error *err)
+{
+    return open_range(reader, range, NULL, err);
+}
+
+int input_reader_open_memory(struct input_reader *reader, const struct file_range *range,
+                             const char *data, struct error *err)
+{
+    return open_range(reader, range, data, err);
 }
 
 static int too_long(const struct input_reader *reader, int64_t offset, struct error *err)

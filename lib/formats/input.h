@@ -12,6 +12,8 @@ enum input_format {
     INPUT_KEY_VALUE,    /* the line before and after its first separator */
     INPUT_N_LINES,      /* as text, but split every so many lines */
     INPUT_FIXED_LENGTH, /* offset, bytes */
+    INPUT_SEQUENCE,     /* a SequenceFile's keys and values */
+    INPUT_SEQUENCE_AS_TEXT,
 };
 
 enum {
@@ -47,8 +49,16 @@ struct input_reader *input_reader_new(const struct conf *conf, size_t max_record
 void input_reader_free(struct input_reader *reader);
 DEFINE_AUTO(input_reader, input_reader_free)
 
+enum {
+    INPUT_IS_SEQUENCE = 1
+};
+
+/* Returns 0, -1, or INPUT_IS_SEQUENCE for a range that is for sequence/reader.h to read. */
 int input_reader_open(struct input_reader *reader, const struct file_range *range,
                       struct error *err);
+/* For a whole file whose stored bytes are `data`, which is borrowed. Returns 0 or -1. */
+int input_reader_open_memory(struct input_reader *reader, const struct file_range *range,
+                             const char *data, struct error *err);
 
 /* Returns how many records it gave, 0 at the range's end, or -1. They live until the next call. */
 ssize_t input_reader_next(struct input_reader *reader, struct input_record *records, size_t max,

@@ -35,7 +35,7 @@ static const struct signature containers[] = {
 };
 
 static const struct signature record_formats[] = {
-    {BYTES("SEQ\x06"), "a SequenceFile"},
+    {BYTES(SEQUENCE_MAGIC), "a SequenceFile"},
     {BYTES("Obj\x01"), "an Avro file"},
     {BYTES("PAR1\x15"), "a Parquet file"},
 };
@@ -59,6 +59,11 @@ static const struct signature *find(const struct signature *table, size_t count,
             return &table[i];
     }
     return NULL;
+}
+
+bool signature_is_sequence(const char *head, size_t size)
+{
+    return matches(&(struct signature){BYTES(SEQUENCE_MAGIC)}, head, size);
 }
 
 int signature_check(const char *path, const char *head, size_t size, struct error *err)

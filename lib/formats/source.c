@@ -1,10 +1,11 @@
 #include "formats/source.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "formats/codec.h"
-#include "storage/storage.h"
+#include "formats/signature.h"
 
 enum {
     PACKED_SIZE = 128 << 10
@@ -12,7 +13,8 @@ enum {
 
 struct source {
     const char *path;
-    struct storage_reader *file;
+    struct storage_reader *file; /* NULL if it is in memory */
+    const char *memory;
     int64_t position;
     int64_t size;
 
@@ -30,17 +32,21 @@ bool input_is_splittable(const char *path)
     return !codec_for_path(path);
 }
 
-static int open_file(struct source *source, int64_t planned_size, struct error *err)
+struct storage_reader *source_open_stored(const char *path, int64_t planned_size, int64_t *size,
+                                          struct error *err)
 {
-    if (!(source->file = storage_reader_open(source->path, err)))
-        return -1;
-    int64_t size = storage_reader_size(source->file);
-    if (size < planned_size)
-        return error_set(err, ERR_INVALID,
-                         "%s shrank from %" PRId64 " to %" PRId64 " bytes after the job began",
-                         source->path, planned_size, size);
-    source->size = planned_size > 0 ? planned_size : size;
-    return 0;
+    AUTO(storage_reader) *file = storage_reader_open(path, err);
+    if (!file)
+        return NULL;
+    int64_t found = storage_reader_size(file);
+    if (found < planned_size) {
+        error_format(err, ERR_INVALID,
+                     "%s shrank from %" PRId64 " to %" PRId64 " bytes after the job began", path,
+                     planned_size, found);
+        return NULL;
+    }
+    *size = planned_size > 0 ? planned_size : found;
+    return TAKE(file);
 }
 
 static int start_decoder(struct source *source, struct error *err)
@@ -59,10 +65,19 @@ struct source *source_open(const char *path, int64_t planned_size, struct error 
     AUTO(source) *source = xcalloc(1, sizeof *source);
     source->path = path;
     source->codec = codec_for_path(path);
-    if (open_file(source, planned_size, err) < 0 ||
+    if (!(source->file = source_open_stored(path, planned_size, &source->size, err)) ||
         (source->codec && start_decoder(source, err) < 0))
         return NULL;
     return TAKE(source);
+}
+
+struct source *source_open_memory(const char *path, const char *data, size_t size,
+                                  struct error *err)
+{
+    AUTO(source) *source = xmalloc(sizeof *source);
+    *source =
+        (struct source){path, .memory = data, .size = (int64_t)size, .codec = codec_for_path(path)};
+    return source->codec && start_decoder(source, err) < 0 ? NULL : TAKE(source);
 }
 
 void source_free(struct source *source)
@@ -73,6 +88,14 @@ void source_free(struct source *source)
         storage_reader_free(source->file);
     free(source->packed);
     free(source);
+}
+
+bool source_is_sequence(struct source *source)
+{
+    char head[sizeof SEQUENCE_MAGIC - 1];
+    return source->file && source->size >= (int64_t)sizeof head &&
+           storage_reader_read(source->file, 0, head, sizeof head, &(struct error){0}) == 0 &&
+           signature_is_sequence(head, sizeof head);
 }
 
 void source_seek(struct source *source, int64_t offset)
@@ -88,7 +111,9 @@ int64_t source_position(const struct source *source)
 static ssize_t read_stored(struct source *source, void *data, size_t size, struct error *err)
 {
     size = MIN(size, (size_t)(source->size - source->position));
-    if (storage_reader_read(source->file, source->position, data, size, err) < 0)
+    if (!source->file)
+        memcpy(data, source->memory + source->position, size);
+    else if (storage_reader_read(source->file, source->position, data, size, err) < 0)
         return -1;
     source->position += (int64_t)size;
     return (ssize_t)size;

@@ -2,13 +2,20 @@
 #pragma once
 
 #include "formats/input.h"
+#include "storage/storage.h"
 
 struct source;
 
 /* Borrows `path`. `planned_size` is a file_range's `file_size`. NULL on failure. */
 struct source *source_open(const char *path, int64_t planned_size, struct error *err);
+/* The same for a file that is held in memory, which is borrowed too. */
+struct source *source_open_memory(const char *path, const char *data, size_t size,
+                                  struct error *err);
 void source_free(struct source *source);
 DEFINE_AUTO(source, source_free)
+
+/* Whether the stored bytes, whatever the suffix says, begin as a SequenceFile's do. */
+bool source_is_sequence(struct source *source);
 
 /* Only for a file that is splittable. */
 void source_seek(struct source *source, int64_t offset);
@@ -18,3 +25,7 @@ ssize_t source_read(struct source *source, char *data, size_t size, struct error
 
 /* The offset in the stored file up to which it has been read. */
 int64_t source_position(const struct source *source);
+
+/* Opens a file as it is stored, and sets how much of it is to be read. NULL on failure. */
+struct storage_reader *source_open_stored(const char *path, int64_t planned_size, int64_t *size,
+                                          struct error *err);

@@ -61,7 +61,8 @@ static int add_folder(struct search *search, const char *folder, struct error *e
         return -1;
     for (size_t i = 0; i < entries.count; i++) {
         const struct storage_entry *entry = &entries.items[i];
-        if (is_hidden(entry->name) || is_excluded(search, &entry->info))
+        if ((is_hidden(entry->name) && !search->rules->takes_hidden) ||
+            is_excluded(search, &entry->info))
             continue;
         AUTO_FREE char *location = path_join(folder, entry->name);
         bool is_folder = entry->info.kind == STORAGE_FOLDER;

@@ -11,6 +11,7 @@ struct listing_rules {
     const char *folder;   /* the location that anchors relative paths; never a glob */
     const char *excluded; /* a folder that is passed over like a hidden one, or NULL */
     bool recursive;       /* otherwise a folder within a folder is an error */
+    bool takes_hidden;    /* within folders */
 };
 
 /* Appends regular files, named by their locations, in an order that depends only on the names.

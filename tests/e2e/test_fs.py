@@ -44,7 +44,8 @@ def test_sizes_and_tests(fs):
     assert fs("-count", "d").stdout == f"{2:12} {3:12} {1803:18} d\n"
     assert fs("-stat", "%n %b %F %r", "d/sub/c").stdout == "c 3 regular file 1\n"
     for flag, path, status in [("-e", "d", 0), ("-e", "x", 1), ("-d", "d/sub/c", 1),
-                               ("-f", "d/sub/c", 0), ("-s", "d/_SUCCESS", 1), ("-z", "d/_SUCCESS", 0)]:
+                               ("-f", "d/sub/c", 0), ("-s", "d/_SUCCESS", 1),
+                               ("-z", "d/_SUCCESS", 0)]:
         assert fs("-test", flag, path, status=status).stderr == ""
 
 

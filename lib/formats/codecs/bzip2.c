@@ -57,7 +57,11 @@ static int encode(void *state, struct codec_buffers *io, struct error *err)
     if (!stream->state && BZ2_bzCompressInit(stream, BLOCK_SIZE_100K, 0, 0) != BZ_OK)
         out_of_memory();
     lend_buffers(stream, io);
-    return take_result(stream, BZ2_bzCompress(stream, io->last ? BZ_FINISH : BZ_RUN), io, err);
+    int result =
+        take_result(stream, BZ2_bzCompress(stream, io->last ? BZ_FINISH : BZ_RUN), io, err);
+    if (result == CODEC_ENDED)
+        BZ2_bzCompressEnd(stream);
+    return result;
 }
 
 static void destroy_encoder(void *stream)

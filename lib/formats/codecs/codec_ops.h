@@ -34,7 +34,7 @@ enum {
 struct stream_ops {
     void *(*create)(void);
     /* Advances the buffers as far as is convenient. Returns CODEC_ENDED when a member has ended
-     * and all its output is given, else CODEC_MORE, or -1. A decoder then takes the next member. */
+     * and all its output is given, else CODEC_MORE, or -1. After an end it starts on the next. */
     int (*step)(void *state, struct codec_buffers *io, struct error *err);
     void (*destroy)(void *state);
 };

@@ -21,6 +21,7 @@ struct decoder {
 
 struct encoder {
     struct isal_zstream deflate;
+    uint16_t wrapper; /* ISA-L changes its own copy once it has written the header */
     uint8_t workspace[ISAL_DEF_LVL2_DEFAULT];
 };
 
@@ -104,7 +105,7 @@ static void *create_encoder(uint16_t wrapper)
 {
     struct encoder *encoder = xcalloc(1, sizeof *encoder);
     isal_deflate_init(&encoder->deflate);
-    encoder->deflate.gzip_flag = wrapper;
+    encoder->deflate.gzip_flag = encoder->wrapper = wrapper;
     encoder->deflate.level = 2;
     encoder->deflate.level_buf = encoder->workspace;
     encoder->deflate.level_buf_size = sizeof encoder->workspace;
@@ -113,7 +114,8 @@ static void *create_encoder(uint16_t wrapper)
 
 static int encode(void *state, struct codec_buffers *io, struct error *err)
 {
-    struct isal_zstream *stream = &((struct encoder *)state)->deflate;
+    struct encoder *encoder = state;
+    struct isal_zstream *stream = &encoder->deflate;
     stream->next_in = (uint8_t *)io->in;
     stream->avail_in = (uint32_t)io->in_size;
     stream->next_out = io->out;
@@ -123,7 +125,11 @@ static int encode(void *state, struct codec_buffers *io, struct error *err)
     if (status != COMP_OK)
         return error_set(err, ERR_FAILED, "ISA-L failed with status %d", status);
     codec_advance(io, io->in_size - stream->avail_in, io->out_size - stream->avail_out);
-    return stream->internal_state.state == ZSTATE_END ? CODEC_ENDED : CODEC_MORE;
+    if (stream->internal_state.state != ZSTATE_END)
+        return CODEC_MORE;
+    isal_deflate_reset(stream);
+    stream->gzip_flag = encoder->wrapper;
+    return CODEC_ENDED;
 }
 
 static void *create_gzip_decoder(void)

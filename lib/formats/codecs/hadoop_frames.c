@@ -136,8 +136,10 @@ int hadoop_frames_encode(void *state, struct codec_buffers *io, struct error *er
     while (give(frames, io)) {
         if (!gather(&frames->gathered, WRITTEN_BLOCK, io) && !io->last)
             break;
-        if (frames->gathered.size == 0 && frames->has_frame)
+        if (frames->gathered.size == 0 && frames->has_frame) {
+            frames->has_frame = false;
             return CODEC_ENDED;
+        }
         if (make_frame(frames, err) < 0)
             return -1;
     }

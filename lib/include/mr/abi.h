@@ -24,6 +24,7 @@ struct mr_engine_ {
     mr_value (*append)(mr_copy *copy, mr_value more);
     void (*drop)(mr_copy *copy);
     bool (*parse_double)(mr_value text, double *number);
+    const struct mr_file_calls_ *files;
 };
 
 struct mr_entry_ {

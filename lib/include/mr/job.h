@@ -6,6 +6,7 @@
  * a job from one thread, and only that thread may call the engine. */
 #pragma once
 
+#include "files.h"
 #include "plan.h"
 #include "text.h"
 #include "value.h"
@@ -40,6 +41,7 @@ struct mr_job {
     bool (*same_group)(mr_value first, mr_value key);
 
     enum mr_format format;
+    enum mr_output_format output_format;
     mr_map_fn *other_maps[MR_MAX_OTHER_MAPS]; /* for mr_input_with */
 
     /* Reads the arguments in place of "IN... OUT", in the client. */

@@ -11,10 +11,19 @@ typedef void mr_map_fn(mr_task *task, mr_value key, mr_value value);
 
 /* What a map is given. */
 enum mr_format {
-    MR_LINES,         /* the byte offset as a long, and the line as text */
-    MR_KEY_VALUE,     /* the text before and after the line's first tab */
-    MR_N_LINES,       /* as MR_LINES, with a set number of lines for each map */
-    MR_FIXED_RECORDS, /* the byte offset, and a set number of bytes */
+    MR_LINES,            /* the byte offset as a long, and the line as text */
+    MR_KEY_VALUE,        /* the text before and after the line's first tab */
+    MR_N_LINES,          /* as MR_LINES, with a set number of lines for each map */
+    MR_FIXED_RECORDS,    /* the byte offset, and a set number of bytes */
+    MR_SEQUENCE,         /* a SequenceFile's own keys and values */
+    MR_SEQUENCE_AS_TEXT, /* the text form of each */
+};
+
+/* What the parts are. */
+enum mr_output_format {
+    MR_TEXT_FILES,
+    MR_SEQUENCE_FILES,
+    MR_MAP_FILES,
 };
 
 struct mr_plan_calls_ {

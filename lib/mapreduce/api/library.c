@@ -53,8 +53,10 @@ static const char *fault_of(const struct mr_job *job)
 {
     if (!type_is_valid(job->key) || !type_is_valid(job->value))
         return ".key and .value must each be a type such as MR_TEXT, or an MR_TUPLE of up to eight";
-    if (job->format > MR_FIXED_RECORDS)
+    if (job->format > MR_SEQUENCE_AS_TEXT)
         return ".format must be a format such as MR_LINES";
+    if (job->output_format > MR_MAP_FILES)
+        return ".output_format must be a format such as MR_SEQUENCE_FILES";
     if (job->group_fields > type_field_count(job->key))
         return ".group_fields is more than the key has";
     if (job->group_fields && job->same_group)

@@ -4,6 +4,7 @@
 #include <float.h>
 
 #include "mapreduce/api/escape.h"
+#include "mapreduce/api/files.h"
 #include "mapreduce/record/encoding.h"
 
 static int describe_wrong_emit(const char *who, const char *what, mr_type declared, mr_value value)
@@ -154,4 +155,5 @@ const struct mr_engine_ value_calls = {
     .append = append,
     .drop = drop,
     .parse_double = parse_double,
+    .files = &file_calls,
 };

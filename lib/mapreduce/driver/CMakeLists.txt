@@ -1,1 +1,1 @@
-bobbin_library(driver SOURCES driver.c plan.c sample.c USES api base conf engine formats job record storage)
+bobbin_library(driver SOURCES driver.c plan.c sample.c USES api base conf engine formats job record sequence storage)

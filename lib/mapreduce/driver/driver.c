@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "mapreduce/api/escape.h"
+#include "mapreduce/api/files.h"
 #include "mapreduce/api/library.h"
 #include "mapreduce/driver/plan.h"
 
@@ -115,6 +116,7 @@ int driver_run(const struct driver_call *call, const struct driver_host *host, s
         fprintf(stderr, "mr: %s\n", err->text);
         session->failed_status = EXIT_JOB_FAILED; /* a refusal would say that nothing ran */
     }
+    file_calls_close_all();
     session_close(session);
     return session->failed_status ? session->failed_status : result;
 }

@@ -11,10 +11,14 @@
 #include "mapreduce/driver/sample.h"
 #include "mapreduce/job/check.h"
 #include "mapreduce/job/counters.h"
+#include "mapreduce/sequence/settings.h"
 #include "storage/storage.h"
 
 _Static_assert((int)MR_LINES == INPUT_TEXT && (int)MR_KEY_VALUE == INPUT_KEY_VALUE &&
-                   (int)MR_N_LINES == INPUT_N_LINES && (int)MR_FIXED_RECORDS == INPUT_FIXED_LENGTH,
+                   (int)MR_N_LINES == INPUT_N_LINES &&
+                   (int)MR_FIXED_RECORDS == INPUT_FIXED_LENGTH &&
+                   (int)MR_SEQUENCE == INPUT_SEQUENCE &&
+                   (int)MR_SEQUENCE_AS_TEXT == INPUT_SEQUENCE_AS_TEXT,
                "the public formats are the engine's own");
 
 enum plan_state {
@@ -57,7 +61,7 @@ static void add_input(mr_plan *api, const char *path, mr_map_fn *map, const enum
             escape_misuse("mr_input_with: the function for %s is neither the .map of job %s nor "
                           "among its .other_maps",
                           path, plan->spec->entry);
-    if (format && *format > MR_FIXED_RECORDS)
+    if (format && *format > MR_SEQUENCE_AS_TEXT)
         escape_misuse("mr_input_with: the format for %s is not one such as MR_LINES", path);
     job_spec_add_input(plan->spec, path, (enum input_format)(format ? *format : plan->job.format),
                        mapper);
@@ -137,8 +141,8 @@ static void chain(mr_plan *from_api, mr_plan *to_api)
     pin(from, CONF_OUTPUT_SEPARATOR, "\t");
     pin(to, CONF_KEY_VALUE_SEPARATOR, "\t");
     pin(to, CONF_RECORD_DELIMITER, "\n");
-    pin(to, CONF_INPUT_FORMAT,
-        to->job.format == MR_KEY_VALUE ? "KeyValueTextInputFormat" : "TextInputFormat");
+    pin(from, CONF_OUTPUT_FORMAT, output_format_class(from->job.output_format));
+    pin(to, CONF_INPUT_FORMAT, input_format_class((enum input_format)to->job.format));
 }
 
 /* Refuses now what the end of the chain would be refused for later, and sends this job's output
@@ -254,6 +258,9 @@ mr_plan *plan_new(mr_driver *driver, const char *job)
     if (plan->job.map_only &&
         set_at(plan, CONF_LAYER_COMMAND_LINE, conf_name(CONF_JOB_REDUCES), "0") < 0)
         escape();
+    if (plan->job.output_format != MR_TEXT_FILES)
+        set(&plan->api, conf_name(CONF_OUTPUT_FORMAT), "%s",
+            output_format_class(plan->job.output_format));
     return &plan->api;
 }
 

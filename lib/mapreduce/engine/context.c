@@ -4,6 +4,7 @@
 
 #include "mapreduce/api/crash.h"
 #include "mapreduce/api/escape.h"
+#include "mapreduce/api/files.h"
 #include "mapreduce/api/library.h"
 
 static struct context *context_of(mr_task *task)
@@ -25,11 +26,24 @@ static const char *setting(mr_task *task, const char *name)
     return conf_lookup(context_of(task)->conf, name);
 }
 
+void context_name_input(struct context *context, const char *name, bool lasts)
+{
+    context->input_name = name;
+    context->input_name_is_fleeting = !lasts;
+    *(char *)mempcpy(context->status->path, name, strnlen(name, sizeof context->status->path - 1)) =
+        '\0';
+}
+
 static const char *input_name(mr_task *task)
 {
-    if (!context_of(task)->input_name)
+    struct context *context = context_of(task);
+    if (!context->input_name)
         escape_misuse("mr_input_name is for maps; a reducer's records come from all the inputs");
-    return context_of(task)->input_name;
+    if (context->input_name_is_fleeting) {
+        strings_add(&context->kept_names, context->input_name);
+        context_name_input(context, context->kept_names.items[context->kept_names.count - 1], true);
+    }
+    return context->input_name;
 }
 
 static int task_index(mr_task *task)
@@ -146,6 +160,8 @@ int context_open(struct context *context, const struct task_attempt *attempt, en
 
 void context_close(struct context *context)
 {
+    file_calls_close_all();
+    strings_clear(&context->kept_names);
     if (context->outputs)
         outputs_free(context->outputs);
     if (context->codec)

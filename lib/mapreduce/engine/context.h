@@ -22,8 +22,10 @@ struct context {
     struct block_codec *codec; /* may be NULL */
     struct key_order order;
     struct decoder compared[2];
-    struct outputs *outputs; /* NULL while the input is sampled */
-    const char *input_name;  /* NULL in a reducer */
+    struct outputs *outputs;     /* NULL while the input is sampled */
+    const char *input_name;      /* NULL in a reducer */
+    bool input_name_is_fleeting; /* so a job that asks for it is given a copy */
+    struct strings kept_names;
 };
 
 /* The mr_task that one of the job's functions is given. Its owner embeds it. */
@@ -38,6 +40,9 @@ typedef void emit_fn(mr_task *task, mr_value key, mr_value value);
 int context_open(struct context *context, const struct task_attempt *attempt, enum role role,
                  struct error *err);
 void context_close(struct context *context);
+
+/* Borrows `name`, until the next call unless it `lasts`. */
+void context_name_input(struct context *context, const char *name, bool lasts);
 
 struct job_task context_task(struct context *context, emit_fn *emit);
 struct merge_options context_merge_options(const struct context *context);

@@ -1,9 +1,8 @@
 #include "mapreduce/engine/mapping.h"
 
-#include <stdio.h>
-
 #include "mapreduce/api/escape.h"
 #include "mapreduce/api/library.h"
+#include "mapreduce/sequence/reader.h"
 
 enum {
     BATCH_RECORDS = 128
@@ -15,6 +14,10 @@ void feeder_close(struct feeder *feeder)
 {
     if (feeder->reader)
         input_reader_free(feeder->reader);
+    if (feeder->sequence)
+        sequence_reader_free(feeder->sequence);
+    buffer_clear(&feeder->key_text);
+    buffer_clear(&feeder->value_text);
 }
 
 void emit_encoder_close(struct emit_encoder *encoder)
@@ -41,34 +44,53 @@ static void map_batch(struct job_task *task, mr_map_fn *map, enum input_format f
     status->counters[MAP_INPUT_RECORDS] += (int64_t)count;
 }
 
+bool feeder_map_batch(struct feeder *feeder, struct job_task *task, enum input_format format)
+{
+    struct input_record records[BATCH_RECORDS];
+    size_t max = (size_t)MIN(BATCH_RECORDS, feeder->records_left);
+    ssize_t count = max > 0 ? input_reader_next(feeder->reader, records, max, escape_error()) : 0;
+    if (count < 0)
+        escape();
+    map_batch(task, feeder->map, format, records, (size_t)count);
+    feeder->records_left -= count;
+    return count > 0;
+}
+
+void feeder_note_read(const struct feeder *feeder, struct job_task *task, int64_t bytes)
+{
+    struct task_status *status = task->context->status;
+    status->counters[BYTES_READ] = feeder->bytes_before + bytes;
+    /* The rest is for the last spill. */
+    status->progress =
+        0.9 * (double)status->counters[BYTES_READ] / (double)MAX(feeder->total_bytes, 1);
+}
+
 void feeder_map_range(struct feeder *feeder, struct job_task *task, int mapper,
                       const struct file_range *range, int64_t max_records)
 {
     struct context *context = task->context;
-    struct task_status *status = context->status;
-    mr_map_fn *map = job_mapper(&context->job, mapper);
-    if (!map)
+    if (!(feeder->map = job_mapper(&context->job, mapper)))
         escape_misuse("the job has no mapper number %d", mapper);
     if (!feeder->reader)
         feeder->reader = input_reader_new(context->conf, context->budget.max_record);
-    if (input_reader_open(feeder->reader, range, escape_error()) < 0)
+    int opened = input_reader_open(feeder->reader, range, escape_error());
+    if (opened < 0)
         escape();
-    if (context->attempt->builtin)
-        context->attempt->builtin->begin_range(&task->api, range);
-    context->input_name = range->path;
-    snprintf(status->path, sizeof status->path, "%s", range->path);
-
-    int64_t read_before = status->counters[BYTES_READ];
-    struct input_record records[BATCH_RECORDS];
-    for (ssize_t count = 1; count > 0 && max_records > 0; max_records -= count) {
-        count = input_reader_next(feeder->reader, records, (size_t)MIN(BATCH_RECORDS, max_records),
-                                  escape_error());
-        if (count < 0)
-            escape();
-        map_batch(task, map, range->format, records, (size_t)count);
-        status->counters[BYTES_READ] = read_before + input_reader_consumed(feeder->reader);
-        /* The rest is for the last spill. */
-        status->progress =
-            0.9 * (double)status->counters[BYTES_READ] / (double)MAX(feeder->total_bytes, 1);
+    struct file_range taken = *range;
+    if (context->attempt->builtin) {
+        /* Its commands read lines, with the keys in them. */
+        taken.format = opened == INPUT_IS_SEQUENCE ? INPUT_SEQUENCE_AS_TEXT : range->format;
+        context->attempt->builtin->begin_range(&task->api, &taken);
+    }
+    context_name_input(context, range->path, true);
+    feeder->records_left = max_records;
+    feeder->bytes_before = context->status->counters[BYTES_READ];
+    if (opened == INPUT_IS_SEQUENCE) {
+        feeder_map_sequence(feeder, task, &taken);
+        return;
+    }
+    for (bool has_more = true; has_more;) {
+        has_more = feeder_map_batch(feeder, task, range->format);
+        feeder_note_read(feeder, task, input_reader_consumed(feeder->reader));
     }
 }

@@ -9,6 +9,12 @@
 struct feeder {
     struct input_reader *reader;
     int64_t total_bytes; /* of all the ranges, for progress */
+
+    /* For the range in hand. */
+    mr_map_fn *map;
+    int64_t records_left, bytes_before;
+    struct sequence_reader *sequence;
+    struct buffer key_text, value_text;
 };
 
 void feeder_close(struct feeder *feeder);
@@ -16,6 +22,15 @@ void feeder_close(struct feeder *feeder);
 /* Gives up to `max_records` of the range to the job's mapper of that number. */
 void feeder_map_range(struct feeder *feeder, struct job_task *task, int mapper,
                       const struct file_range *range, int64_t max_records);
+
+/* What that shares with sequence_feed.c. */
+
+/* Maps the reader's next few records. False if there were none. */
+bool feeder_map_batch(struct feeder *feeder, struct job_task *task, enum input_format format);
+/* Counts `bytes` of the range as read. */
+void feeder_note_read(const struct feeder *feeder, struct job_task *task, int64_t bytes);
+void feeder_map_sequence(struct feeder *feeder, struct job_task *task,
+                         const struct file_range *range);
 
 /* Holds the encodings of the latest record. Zeroed is ready. */
 struct emit_encoder {

@@ -3,7 +3,9 @@
 #include "formats/output.h"
 #include "mapreduce/api/escape.h"
 #include "mapreduce/engine/builtin.h"
+#include "mapreduce/engine/record_output.h"
 #include "mapreduce/record/print.h"
+#include "mapreduce/sequence/settings.h"
 
 enum {
     MAX_OUTPUTS = 100,
@@ -13,6 +15,7 @@ enum {
 
 struct text_output {
     char name[MAX_NAME + 1];
+    struct record_output *records; /* NULL if it is text, which the rest is for */
     struct slice separator;
     struct output_file *file;
     struct buffer text;
@@ -36,7 +39,10 @@ struct outputs *outputs_new(const struct task_attempt *attempt, char kind)
 void outputs_free(struct outputs *outputs)
 {
     for (size_t i = 0; i < outputs->count; i++) {
-        output_file_free(outputs->files[i]->file);
+        if (outputs->files[i]->records)
+            record_output_free(outputs->files[i]->records);
+        else
+            output_file_free(outputs->files[i]->file);
         buffer_clear(&outputs->files[i]->text);
         free(outputs->files[i]);
     }
@@ -62,14 +68,20 @@ static struct text_output *create(const struct outputs *outputs, const char *nam
     AUTO_FREE char *file_name = attempt->builtin && attempt->builtin->has_short_part_names
                                     ? xformat("%s-%05d", name, attempt->index)
                                     : xformat("%s-%c-%05d", name, outputs->kind, attempt->index);
-    struct output_file *file =
-        output_file_create(attempt->output_folder, file_name, attempt->spec->conf, err);
-    if (!file)
+    struct sequence_options options;
+    int has_records = sequence_output_options(attempt->spec->conf, &options, err);
+    struct output_file *file = NULL;
+    if (has_records < 0 ||
+        (!has_records &&
+         !(file = output_file_create(attempt->output_folder, file_name, attempt->spec->conf, err))))
         return NULL;
     const char *separator = conf_text(attempt->spec->conf, CONF_OUTPUT_SEPARATOR);
     separator = separator ? separator : "\t";
     struct text_output *output = xmalloc(sizeof *output);
     *output = (struct text_output){.separator = {separator, strlen(separator)}, .file = file};
+    if (has_records)
+        output->records =
+            record_output_new(attempt->output_folder, file_name, attempt->spec->entry, &options);
     strcpy(output->name, name);
     return output;
 }
@@ -103,6 +115,10 @@ static ALWAYS_INLINE void print(struct text_output *output, mr_value value)
 /* As in Hadoop, a null takes its separator with it, and two nulls make no line. */
 void text_output_write(struct text_output *output, mr_value key, mr_value value)
 {
+    if (UNLIKELY(output->records)) {
+        record_output_write(output->records, key, value);
+        return;
+    }
     bool has_key = key.type != MR_NULL, has_value = value.type != MR_NULL;
     if (has_key)
         print(output, key);
@@ -121,7 +137,9 @@ void outputs_finish(struct outputs *outputs)
     for (size_t i = 0; i < outputs->count; i++) {
         int64_t size;
         flush(outputs->files[i]);
-        if (output_file_finish(outputs->files[i]->file, &size, escape_error()) < 0)
+        if (outputs->files[i]->records)
+            size = record_output_finish(outputs->files[i]->records);
+        else if (output_file_finish(outputs->files[i]->file, &size, escape_error()) < 0)
             escape();
         outputs->attempt->status->counters[BYTES_WRITTEN] += size;
     }

@@ -9,6 +9,8 @@
 #include "formats/codec.h"
 #include "mapreduce/job/earlier_output.h"
 #include "mapreduce/job/splits.h"
+#include "mapreduce/sequence/reader.h"
+#include "mapreduce/sequence/settings.h"
 #include "storage/uri.h"
 
 /* Looking into a file may cost a seek, so tasks are left to judge any further ones. */
@@ -21,7 +23,14 @@ static const char *const format_classes[] = {
     [INPUT_KEY_VALUE] = "KeyValueTextInputFormat",
     [INPUT_N_LINES] = "NLineInputFormat",
     [INPUT_FIXED_LENGTH] = "FixedLengthInputFormat",
+    [INPUT_SEQUENCE] = "SequenceFileInputFormat",
+    [INPUT_SEQUENCE_AS_TEXT] = "SequenceFileAsTextInputFormat",
 };
+
+const char *input_format_class(enum input_format format)
+{
+    return format_classes[format];
+}
 
 static int apply_format_setting(struct job_spec *spec, struct error *err)
 {
@@ -36,9 +45,9 @@ static int apply_format_setting(struct job_spec *spec, struct error *err)
             spec->inputs[i].format = (enum input_format)format;
         return 0;
     }
-    return error_set(err, ERR_INVALID, "%s=%s: expected %s, %s, %s or %s",
+    return error_set(err, ERR_INVALID, "%s=%s: expected %s, %s, %s, %s, %s or %s",
                      conf_name(CONF_INPUT_FORMAT), name, format_classes[0], format_classes[1],
-                     format_classes[2], format_classes[3]);
+                     format_classes[2], format_classes[3], format_classes[4], format_classes[5]);
 }
 
 /* Whether `location` could be made, with any parents that it lacks. */
@@ -174,6 +183,15 @@ static int check_file(const struct storage_entry *file, enum input_format format
     return format == INPUT_FIXED_LENGTH ? check_whole_records(file, conf, err) : 0;
 }
 
+static int look_into(struct input_reader *reader, const struct file_range *head, struct error *err)
+{
+    int opened = input_reader_open(reader, head, err);
+    if (opened != INPUT_IS_SEQUENCE)
+        return opened;
+    AUTO(sequence_reader) *sequence = sequence_reader_open(head->path, 0, SEQUENCE_MAX_RECORD, err);
+    return sequence ? sequence_reader_check_format(sequence, head->format, err) : -1;
+}
+
 static int check_files(const struct input_files *files, const struct conf *conf, struct error *err)
 {
     AUTO(input_reader) *reader = input_reader_new(conf, 0);
@@ -181,8 +199,8 @@ static int check_files(const struct input_files *files, const struct conf *conf,
         const struct storage_entry *file = &files->entries.items[i];
         struct file_range head = {file->name, .length = 1, .format = files->inputs[i]->format};
         if (check_file(file, head.format, conf, err) < 0 ||
-            (i < FILES_LOOKED_INTO && input_is_splittable(file->name) &&
-             input_reader_open(reader, &head, err) < 0))
+            (i < FILES_LOOKED_INTO && file->info.size > 0 && input_is_splittable(file->name) &&
+             look_into(reader, &head, err) < 0))
             return error_wrap(err, "input");
     }
     return 0;
@@ -196,6 +214,7 @@ int job_spec_check(struct job_spec *spec, struct error *err)
     const struct codec *codec;
     if (codec_for_output(spec->conf, &codec, err) < 0 ||
         codec_for_map_output(spec->conf, &codec, err) < 0 || apply_format_setting(spec, err) < 0 ||
+        sequence_output_options(spec->conf, &(struct sequence_options){0}, err) < 0 ||
         resolve_paths(spec, err) < 0 || check_output(spec, &replaced, err) < 0)
         return -1;
     AUTO(input_files) *files = input_files_find(spec, err);

@@ -6,3 +6,6 @@
 /* Checks the inputs, the output and the settings of formats and codecs, and makes the output
  * path absolute. Changes nothing on disk. */
 int job_spec_check(struct job_spec *spec, struct error *err);
+
+/* The value of mapreduce.job.inputformat.class that asks for a format. */
+const char *input_format_class(enum input_format format);

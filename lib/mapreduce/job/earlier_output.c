@@ -3,18 +3,32 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/files.h"
 #include "base/text.h"
+#include "mapreduce/sequence/header.h"
 
 #define TASK_NUMBER "[0-9][0-9][0-9][0-9][0-9]*"
 
-static bool is_written_by_jobs(const struct storage_entry *entry)
+static bool is_bare_map_file(const char *folder, const struct storage_entry *entry)
+{
+    AUTO_FREE char *location = path_join(folder, entry->name);
+    AUTO_ENTRIES struct storage_entries files = {0};
+    bool is_bare = !entry->info.is_link && storage_list(location, &files, &(struct error){0}) == 0;
+    for (const struct storage_entry *file = files.items; file < files.items + files.count; file++)
+        is_bare &= file->info.kind == STORAGE_FILE && (strcmp(file->name, MAP_FILE_DATA) == 0 ||
+                                                       strcmp(file->name, MAP_FILE_INDEX) == 0 ||
+                                                       fnmatch(".*.crc", file->name, 0) == 0);
+    return is_bare && files.count >= 2;
+}
+
+static bool is_written_by_jobs(const char *folder, const struct storage_entry *entry)
 {
     /* Hadoop leaves a checksum beside each local file. */
     static const char *const names[] = {SUCCESS_FILE, "part-" TASK_NUMBER, "*-[mr]-" TASK_NUMBER,
                                         ".*.crc"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (fnmatch(names[i], entry->name, 0) == 0)
-            return entry->info.kind == STORAGE_FILE;
+            return entry->info.kind == STORAGE_FILE || is_bare_map_file(folder, entry);
     }
     return false;
 }
@@ -42,7 +56,7 @@ int earlier_output_list(const char *folder, struct storage_entries *entries, str
         const struct storage_entry *entry = &entries->items[i];
         if (text_starts_with(entry->name, STAGING_PREFIX))
             return refuse(folder, "is being written by a job: it holds ", entry->name, err);
-        if (!is_written_by_jobs(entry))
+        if (!is_written_by_jobs(folder, entry))
             return refuse(folder, "holds ", entry->name, err);
         finished |= strcmp(entry->name, SUCCESS_FILE) == 0;
     }

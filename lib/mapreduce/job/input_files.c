@@ -1,6 +1,33 @@
 #include "mapreduce/job/input_files.h"
 
+#include "base/files.h"
+#include "base/text.h"
+#include "mapreduce/sequence/reader.h"
 #include "storage/listing.h"
+
+/* A MapFile's records are all in its data. A BloomMapFile has a third file. */
+static bool is_side_file(const char *location)
+{
+    if (!text_ends_with(location, "/" MAP_FILE_INDEX) && !text_ends_with(location, "/bloom"))
+        return false;
+    AUTO_FREE char *folder = path_parent(location);
+    return map_file_is_at(folder);
+}
+
+/* Among those from `first` on. One that the user named alone stays. */
+static void drop_side_files(struct storage_entries *entries, size_t first)
+{
+    if (entries->count - first < 2)
+        return;
+    size_t kept = first;
+    for (size_t i = first; i < entries->count; i++) {
+        if (is_side_file(entries->items[i].name))
+            free(entries->items[i].name);
+        else
+            entries->items[kept++] = entries->items[i];
+    }
+    entries->count = kept;
+}
 
 struct input_files *input_files_find(const struct job_spec *spec, struct error *err)
 {
@@ -14,6 +41,7 @@ struct input_files *input_files_find(const struct job_spec *spec, struct error *
             error_prefix(err, "input");
             return NULL;
         }
+        drop_side_files(&files->entries, first);
         files->inputs =
             xreallocarray(files->inputs, files->entries.capacity, sizeof *files->inputs);
         for (size_t i = first; i < files->entries.count; i++)

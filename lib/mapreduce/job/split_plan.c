@@ -114,7 +114,11 @@ static int split_by_lines(struct planner *planner, int mapper, struct file_range
                          "%s is compressed, so its lines cannot be dealt out; unpack it first",
                          file.path);
     AUTO(input_reader) *reader = input_reader_new(planner->conf, MAX_PLANNED_LINE);
-    if (input_reader_open(reader, &file, err) < 0)
+    int opened = input_reader_open(reader, &file, err);
+    if (opened == INPUT_IS_SEQUENCE)
+        return error_set(err, ERR_INVALID, "%s is a SequenceFile, which has no lines to deal out",
+                         file.path);
+    if (opened < 0)
         return -1;
     int64_t per_map = conf_int(planner->conf, CONF_LINES_PER_MAP), seen = 0;
     struct input_record lines[256];

@@ -32,7 +32,7 @@ static int read_range(const json_t *json, struct file_range *range, struct error
         return -1;
     if (start < 0 || length < 0 || file_size < start || length > file_size - start)
         return error_set(err, ERR_INVALID, "it does not lie within its file");
-    if (format < INPUT_TEXT || format > INPUT_FIXED_LENGTH)
+    if (format < INPUT_TEXT || format > INPUT_SEQUENCE_AS_TEXT)
         return error_set(err, ERR_INVALID, "its format is unknown");
     *range = (struct file_range){json_bytes_value(path), start, length, (enum input_format)format,
                                  file_size};

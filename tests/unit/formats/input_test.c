@@ -136,7 +136,6 @@ static void what_is_not_text_is_refused(void **state)
     assert_refused("\x1F\x8B\x08\0", 4, (struct reading){0}, "suffix .gz");
     assert_refused("BZh91AY&SY", 10, (struct reading){0}, "suffix .bz2");
     assert_refused("\3757zXZ\0", 6, (struct reading){0}, "xz data");
-    assert_refused("SEQ\x06", 4, (struct reading){0}, "f is a SequenceFile");
     assert_refused("PAR1\x15", 5, (struct reading){0}, "f is a Parquet file");
     assert_at_every_split_size("PAR1", (struct reading){0}, "0:PAR1|");
     assert_at_every_split_size("BZh9", (struct reading){0}, "0:BZh9|");

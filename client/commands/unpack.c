@@ -1,0 +1,118 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "client/command.h"
+#include "client/output.h"
+#include "mapreduce/engine/driver.h"
+#include "mapreduce/sequence/reader.h"
+#include "storage/uri.h"
+
+/* Takes `parent`. Follows no link. Returns -1 with errno set. */
+static int enter_folder(int parent, const char *name)
+{
+    AUTO_CLOSE int fd = parent;
+    if (mkdirat(fd, name, 0777) < 0 && errno != EEXIST)
+        return -1;
+    return openat(fd, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/* Replaces nothing, and leaves nothing half written. */
+static int write_file(int folder, const char *name, mr_value contents, struct error *err)
+{
+    AUTO_CLOSE int fd = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return error_errno(err, "cannot create it");
+    if (fd_write_all(fd, contents.data, contents.size) == 0 && close(take_fd(&fd)) == 0)
+        return 0;
+    error_format_errno(err, "cannot write it");
+    unlinkat(folder, name, 0);
+    return -1;
+}
+
+static int split_name(const char *name, size_t size, struct strings *parts, struct error *err)
+{
+    strings_add_split(parts, name, '/');
+    bool is_inside = *name != '/';
+    for (size_t i = 0; i < parts->count; i++)
+        is_inside &= strcmp(parts->items[i], "..") != 0;
+    if (!is_inside)
+        return error_set(err, ERR_INVALID, "it would lie outside the folder");
+    if (parts->count == 0 || strlen(name) != size || name[size - 1] == '/')
+        return error_set(err, ERR_INVALID, "no file can have this name");
+    return 0;
+}
+
+static int place_file(int root, mr_value key, mr_value contents, struct error *err)
+{
+    AUTO_FREE char *name = xstrndup(key.data, key.size);
+    AUTO_STRINGS struct strings parts = {0};
+    if (split_name(name, key.size, &parts, err) < 0)
+        return error_wrap(err, "\"%s\"", name);
+    AUTO_CLOSE int folder = fcntl(root, F_DUPFD_CLOEXEC, 0);
+    for (size_t i = 0; i + 1 < parts.count; i++) {
+        if ((folder = enter_folder(folder, parts.items[i])) < 0)
+            return error_errno(err,
+                               "\"%s\": cannot use \"%s\" as a folder, and links are not followed",
+                               name, parts.items[i]);
+    }
+    if (write_file(folder, parts.items[parts.count - 1], contents, err) < 0)
+        return error_wrap(err, "\"%s\"", name);
+    return 0;
+}
+
+static int unpack(struct sequence_reader *reader, int root, const char *folder)
+{
+    struct error err;
+    mr_value name, contents;
+    int64_t count = 0;
+    int found;
+    while ((found = sequence_reader_read(reader, &name, &contents, &err)) > 0 &&
+           place_file(root, name, contents, &err) == 0)
+        count++;
+    if (found != 0)
+        say("mr: %s", err.text);
+    say("%s %" PRId64 " file%s into %s", found == 0 ? "Unpacked" : "Stopped after unpacking", count,
+        plural(count), folder);
+    return found == 0 ? 0 : EXIT_JOB_FAILED;
+}
+
+static bool is_string(enum writable type)
+{
+    return type == WRITABLE_TEXT || type == WRITABLE_BYTES;
+}
+
+static int run_unpack(struct args *args, struct error *err)
+{
+    AUTO(conf) *conf = options_read_settings(args, NULL, err);
+    if (!conf || args_expect(args, 2, 2, "a packed file and a folder", err) < 0)
+        return -1;
+    AUTO_FREE char *file = uri_locate(conf, args->items[0], URI_DEFAULT_FS, err);
+    AUTO_FREE char *folder = file ? uri_locate(conf, args->items[1], URI_DEFAULT_FS, err) : NULL;
+    AUTO(sequence_reader) *reader =
+        folder ? sequence_reader_open(file, 0, SEQUENCE_MAX_RECORD, err) : NULL;
+    if (!reader)
+        return -1;
+    const struct sequence_header *header = sequence_reader_header(reader);
+    if (!is_string(header->key) || !is_string(header->value))
+        return error_set(err, ERR_INVALID,
+                         "%s maps %s to %s, not names to contents; `mr fs -text` prints it", file,
+                         writable_name(header->key), writable_name(header->value));
+    if (folder_make(folder, 0777, err) < 0)
+        return -1;
+    AUTO_CLOSE int root = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return root < 0 ? error_errno(err, "cannot open %s", folder) : unpack(reader, root, folder);
+}
+
+const struct command unpack_command = {
+    "unpack",
+    "write out the files that `mr pack` stored",
+    "usage: mr unpack FILE DIR\n"
+    "\n"
+    "FILE is a SequenceFile or MapFile of names and contents. DIR is made if it is missing.\n"
+    "No file is replaced, and none is written outside DIR.\n",
+    run_unpack,
+};

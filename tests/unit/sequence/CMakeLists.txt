@@ -1,0 +1,1 @@
+bobbin_unit_test(sequence USES sequence)
