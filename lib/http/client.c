@@ -185,6 +185,8 @@ static struct lane *idle_lane(struct http_peer *peer)
         out_of_memory();
     evhttp_connection_set_timeout(lane->connection, TIMEOUT_SECONDS);
     evhttp_connection_set_max_body_size(lane->connection, MAX_REPLY_BYTES);
+    bufferevent_set_max_single_write(evhttp_connection_get_bufferevent(lane->connection),
+                                     HTTP_WRITE_BYTES);
     LL_PREPEND(peer->lanes, lane);
     return lane;
 }

@@ -11,6 +11,8 @@
 enum {
     /* No server holds a long poll for more than this. */
     HTTP_MAX_WAIT_MS = 20000,
+    /* At a time. libevent's default of 16 KiB makes a turn of the loop for each. */
+    HTTP_WRITE_BYTES = 1 << 20,
 };
 
 /* Every call must be safe to repeat: one that fails on a reused connection is sent again. */

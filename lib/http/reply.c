@@ -7,13 +7,12 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "http/client.h"
 #include "http/failure.h"
 #include "http/request.h"
 
 enum {
     HTTP_PARTIAL_CONTENT = 206,
-    /* libevent's default of 16 KiB makes a turn of the loop for each. */
-    WRITE_BYTES = 1 << 20,
 };
 
 void http_set_header(struct http_request *request, const char *name, const char *value)
@@ -31,7 +30,7 @@ static int send_reply(struct http_request *request, int status, const char *cont
     struct evhttp_connection *connection = evhttp_request_get_connection(request->raw);
     if (connection)
         bufferevent_set_max_single_write(evhttp_connection_get_bufferevent(connection),
-                                         WRITE_BYTES);
+                                         HTTP_WRITE_BYTES);
     http_set_header(request, "Content-Type", content_type);
     http_set_header(request, "X-Content-Type-Options", "nosniff");
     evhttp_send_reply(request->raw, status, NULL, NULL);

@@ -206,6 +206,13 @@ const void *http_body_bytes(struct http_request *request, size_t *size)
     return evbuffer_pullup(body, -1);
 }
 
+void http_drop_input(struct http_request *request)
+{
+    json_decref(TAKE(request->body));
+    evbuffer_drain(evhttp_request_get_input_buffer(request->raw), SIZE_MAX);
+    evhttp_remove_header(evhttp_request_get_input_headers(request->raw), "Authorization");
+}
+
 static void stop_waiting(struct http_request *request)
 {
     if (request->waiters)

@@ -69,6 +69,9 @@ int http_query_int(const struct http_request *request, const char *name, int64_t
 /* The body of a PUT. */
 const void *http_body_bytes(struct http_request *request, size_t *size);
 
+/* Frees the body and the token's text, which would only grow cold during a wait. */
+void http_drop_input(struct http_request *request);
+
 /* For a handler that has its JSON as text: append it here, then call http_reply_written. */
 struct evbuffer *http_reply_buffer(struct http_request *request);
 

@@ -40,6 +40,7 @@ int mailbox_exchange(struct mailbox *mailbox, struct http_request *request, stru
 {
     if (message_stream_receive(&mailbox->stream, request->body, err) < 0)
         return -1;
+    http_drop_input(request);
     http_resume_all(&mailbox->held);
 
     request->subject = mailbox;
