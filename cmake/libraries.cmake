@@ -2,7 +2,6 @@
 find_package(Threads REQUIRED)
 find_package(BZip2 REQUIRED)
 find_package(PkgConfig REQUIRED)
-find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
 
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(cgroup REQUIRED IMPORTED_TARGET libcgroup)
@@ -20,4 +19,11 @@ pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 if(BUILD_TESTING)
   pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+endif()
+
+# A faster malloc, for programs that link this target. ASan brings its own.
+add_library(allocator INTERFACE)
+if(NOT BOBBIN_SANITIZE)
+  find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
+  target_link_libraries(allocator INTERFACE ${MIMALLOC_LIBRARY})
 endif()

@@ -16,7 +16,7 @@ struct troupe {
     void *arg;
 
     int64_t exchanges, messages; /* so far; messages in both directions */
-    struct actor *queued; /* each waits for a spare connection */
+    struct actor *queued;        /* each waits for a spare connection */
     int64_t superseded;          /* exchanges that are due to return at once */
 };
 
@@ -31,7 +31,8 @@ struct actor {
     struct actor *prev, *next; /* while it is queued */
 };
 
-/* Takes `path`. The handlers' context is the owner. */
+/* Takes `path`, which may instead be set before it first acts. The handlers' context is the owner.
+ */
 void actor_open(struct actor *actor, struct troupe *troupe, const char *token, char *path,
                 const struct message_handlers *handlers);
 void actor_close(struct actor *actor);

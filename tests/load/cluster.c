@@ -56,6 +56,8 @@ struct cluster {
     struct troupe node_troupe, app_troupe;
     struct node *nodes;
     struct app *apps;
+    struct strings *app_ids;
+    int64_t calls; /* registrations and submissions under way */
 
     struct task *tasks;    /* a table */
     struct task **running; /* those that can be chosen to end */
@@ -64,19 +66,6 @@ struct cluster {
     bool is_churning;
     struct tally tally;
 };
-
-static json_t *call(struct cluster *cluster, const char *token, const char *path,
-                    json_t *stolen_body)
-{
-    struct error err;
-    json_auto_t *body = stolen_body;
-    struct http_call request = {body ? EVHTTP_REQ_POST : EVHTTP_REQ_GET, path, body,
-                                .token = token};
-    json_t *reply = http_await(cluster->peer, &request, &err);
-    if (!reply)
-        load_fail("%s: %s", path, err.text);
-    return reply;
-}
 
 static struct task *find_task(const struct cluster *cluster, const json_t *message)
 {
@@ -241,38 +230,75 @@ static void end_some(void *arg)
     }
 }
 
+/* Waits for all but `most` of the calls that set the cluster up. */
+static void await_calls(struct cluster *cluster, int64_t most)
+{
+    while (cluster->calls > most)
+        event_base_loop(cluster->loop, EVLOOP_ONCE);
+}
+
+static void post(struct cluster *cluster, const char *token, const char *path, json_t *stolen_body,
+                 http_answer_fn *done, void *arg)
+{
+    json_auto_t *body = stolen_body;
+    await_calls(cluster, cluster->load->window - 1);
+    cluster->calls++;
+    http_send(cluster->peer, &(struct http_call){EVHTTP_REQ_POST, path, body, .token = token}, done,
+              arg);
+}
+
+static const json_t *reply_to_post(struct cluster *cluster, const struct http_answer *answer)
+{
+    if (answer->err)
+        load_fail("cannot set the cluster up: %s", answer->err->text);
+    cluster->calls--;
+    return answer->json;
+}
+
+static void on_node_registered(const struct http_answer *answer, void *arg)
+{
+    struct node *node = arg;
+    node->actor.path = xformat("/v1/nodes/exchange?session=%lld",
+                               json_get_int(reply_to_post(node->cluster, answer), "session"));
+    actor_act(&node->actor);
+}
+
 static void register_node(struct cluster *cluster, int64_t index)
 {
     static const struct message_handler handlers[] = {{"start", on_start}, {"stop", on_stop}};
     struct claims claims = {SCOPE_NODE};
     snprintf(claims.node, sizeof claims.node, NODE_PREFIX "%" PRId64 ".invalid:8041", index);
     AUTO_FREE char *token = secret_sign(cluster->subject->secret, &claims);
+    struct node *node = &cluster->nodes[index];
+    node->cluster = cluster;
+    actor_open(&node->actor, &cluster->node_troupe, token, NULL,
+               &(struct message_handlers){handlers, COUNT_OF(handlers), node});
+
     json_t *body = resources_json(node_size);
     json_object_update_new(body,
                            json_pack("{s:s+, s:i, s:I, s:[], s:[]}", "url", "http://", claims.node,
                                      "incarnation", 1, "clock_ms", (json_int_t)clock_steady_ms(),
                                      "containers", "applications"));
-    json_auto_t *reply = call(cluster, token, "/v1/nodes", body);
-
-    struct node *node = &cluster->nodes[index];
-    node->cluster = cluster;
-    actor_open(&node->actor, &cluster->node_troupe, token,
-               xformat("/v1/nodes/exchange?session=%lld", json_get_int(reply, "session")),
-               &(struct message_handlers){handlers, COUNT_OF(handlers), node});
-    actor_act(&node->actor);
+    post(cluster, token, "/v1/nodes", body, on_node_registered, node);
 }
 
-static void submit_app(struct cluster *cluster, int64_t index, struct strings *app_ids)
+static void on_submitted(const struct http_answer *answer, void *arg)
+{
+    struct cluster *cluster = arg;
+    strings_add(cluster->app_ids, json_get_string(reply_to_post(cluster, answer), "id"));
+}
+
+static void submit_app(struct cluster *cluster, int64_t index)
 {
     struct app *app = &cluster->apps[index];
     app->cluster = cluster;
     app->size = task_sizes[index % (int64_t)COUNT_OF(task_sizes)];
     AUTO_FREE char *key = xformat("%" PRId64, index);
-    json_auto_t *reply = call(cluster, NULL, "/v1/apps",
-                              json_pack("{s:s, s:o, s:[o], s:{s:[s]}}", "key", key, "appmaster",
-                                        resources_json(task_sizes[0]), "tasks",
-                                        resources_json(app->size), "launch", "command", key));
-    strings_add(app_ids, json_get_string(reply, "id"));
+    post(cluster, NULL, "/v1/apps",
+         json_pack("{s:s, s:o, s:[o], s:{s:[s]}}", "key", key, "appmaster",
+                   resources_json(task_sizes[0]), "tasks", resources_json(app->size), "launch",
+                   "command", key),
+         on_submitted, cluster);
 }
 
 static int64_t completed_since(const struct cluster *cluster, const struct tally *start)
@@ -313,12 +339,15 @@ struct cluster *cluster_fill(const struct subject *subject, const struct load *l
         .app_troupe = {loop, peer, load->app_batch, app_speaking, end_some, cluster},
         .nodes = xcalloc((size_t)load->nodes, sizeof *cluster->nodes),
         .apps = xcalloc((size_t)load->apps, sizeof *cluster->apps),
+        .app_ids = app_ids,
         .running = xcalloc((size_t)population, sizeof(struct task *)),
     };
     for (int64_t i = 0; i < load->nodes; i++)
         register_node(cluster, i);
+    await_calls(cluster, 0);
     for (int64_t i = 0; i < load->apps; i++)
-        submit_app(cluster, i, app_ids);
+        submit_app(cluster, i);
+    await_calls(cluster, 0);
     for (int64_t progress_ms = clock_steady_ms(); cluster->running_count < population;)
         turn(cluster, &progress_ms);
     return cluster;
@@ -363,7 +392,10 @@ void cluster_settle(struct cluster *cluster)
         }
         turn(cluster, &progress_ms);
     }
-    json_auto_t *reply = call(cluster, NULL, "/ws/v1/cluster/metrics", NULL);
+    struct error err;
+    json_auto_t *reply = http_get(cluster->peer, "/ws/v1/cluster/metrics", &err);
+    if (!reply)
+        load_fail("%s", err.text);
     int64_t theirs = json_get_int(json_object_get(reply, "clusterMetrics"), "containersAllocated");
     int64_t ours = cluster->running_count + cluster->load->apps;
     if (theirs != ours)
