@@ -17,6 +17,7 @@ enum {
 
 static bool status_line_is_shown;
 static int stdout_errno;
+static bool closed_stdout_interrupts;
 
 bool status_line_is_available(void)
 {
@@ -74,16 +75,25 @@ void say_warnings(struct conf *conf)
     say_each_warning(&warnings);
 }
 
+void output_interrupt_when_closed(void)
+{
+    closed_stdout_interrupts = true;
+}
+
 static void flush(FILE *stream)
 {
-    if (fflush(stream) == 0 && !ferror(stream))
+    if ((fflush(stream) == 0 && !ferror(stream)) || (stream == stdout && stdout_errno))
         return;
-    if (errno == EPIPE) {
+    if (stream == stdout)
+        stdout_errno = errno;
+    if (errno != EPIPE)
+        return;
+    if (stream == stdout && closed_stdout_interrupts) {
+        raise(SIGINT);
+    } else {
         signal(SIGPIPE, SIG_DFL);
         raise(SIGPIPE);
     }
-    if (stream == stdout && !stdout_errno)
-        stdout_errno = errno;
 }
 
 void output_bytes(FILE *stream, const void *bytes, size_t size)
@@ -133,5 +143,5 @@ int output_flush(struct error *err)
 {
     flush(stdout);
     errno = stdout_errno;
-    return stdout_errno ? error_errno(err, "cannot write the output") : 0;
+    return stdout_errno && stdout_errno != EPIPE ? error_errno(err, "cannot write the output") : 0;
 }

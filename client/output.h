@@ -18,6 +18,8 @@ void status_line_clear(void);
 
 /* Bytes as they are. Like any filter, `mr` dies quietly when its reader has gone. */
 void output_bytes(FILE *stream, const void *bytes, size_t size);
+/* From now on, losing the reader of stdout is Ctrl-C instead. */
+void output_interrupt_when_closed(void);
 void output_json(const json_t *value);
 /* `rows` is an array of arrays of strings, which are lined up in columns. */
 void output_table(const json_t *rows);

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "conf/site.h"
 #include "nm/container/containers.h"
 #include "nm/enforce/enforcer.h"
 #include "nm/files/scratch.h"
@@ -57,6 +58,9 @@ static int on_stop(void *context, const json_t *message, struct error *err)
     if (json_read(message, err, "{s:s, s?I, s?s}", "container", &id, "exit_status", &exit_status,
                   "diagnostics", &diagnostics) < 0)
         return -1;
+    if (json_is_true(json_object_get(message, "unless_accepted")) &&
+        containers_knows(uplink->node, id))
+        return 0;
     struct outcome reason = {0};
     outcome_set(&reason, (int)exit_status, "%s", diagnostics);
     return containers_stop(uplink->node, id, &reason, err);
@@ -135,13 +139,27 @@ static void on_broken(void *context, const struct error *err)
     retry(uplink, err);
 }
 
+static bool is_local(const struct node *node)
+{
+    return conf_int(node->daemon->conf, CONF_LOCAL_NODES) > 0;
+}
+
+/* While a local ResourceManager is down, another user's may take its port. That one must not be
+ * shown our token, so a local node never reconnects without asking this. */
+static bool rm_holds_its_port(const struct node *node)
+{
+    AUTO_FREE char *state_dir = conf_home_path("rm");
+    AUTO_FREE char *port = daemon_recall(state_dir, "port");
+    return daemon_pid(state_dir) > 0 && port && strcmp(strrchr(node->rm_url, ':') + 1, port) == 0;
+}
+
 static int open_channel(struct uplink *uplink, const json_t *reply, struct error *err)
 {
     const struct node *node = uplink->node;
     json_int_t expiry_ms, session;
     if (json_read(reply, err, "{s:I, s:I}", "expiry_ms", &expiry_ms, "session", &session) < 0)
         return error_wrap(err, "%s is not a ResourceManager", node->rm_url);
-    uplink->patience_ms = MIN(expiry_ms, uplink->absence_limit_ms);
+    uplink->patience_ms = is_local(node) ? 0 : expiry_ms;
     AUTO_FREE char *path = xformat("/v1/nodes/exchange?session=%lld", session);
     const struct channel_options options = {
         .url = node->rm_url,
@@ -180,6 +198,10 @@ static void send_registration(void *arg)
 {
     struct uplink *uplink = arg;
     const struct node *node = uplink->node;
+    if (is_local(node) && !rm_holds_its_port(node)) {
+        retry(uplink, &(struct error){ERR_UNAVAILABLE, "the ResourceManager is not running"});
+        return;
+    }
     json_auto_t *body = json_pack(
         "{s:s, s:s, s:s, s:I, s:I, s:o, s:o}", "url", node->listener.url, "version", BOBBIN_VERSION,
         "enforcement", enforcer_name(node->enforcer), "incarnation", (json_int_t)node->incarnation,
@@ -205,7 +227,7 @@ struct uplink *uplink_open(struct node *node, struct error *err)
         return NULL;
     }
     int64_t idle_exit_ms = conf_int(daemon->conf, CONF_IDLE_EXIT_MS);
-    bool exits_alone = conf_int(daemon->conf, CONF_LOCAL_NODES) > 0 && idle_exit_ms > 0;
+    bool exits_alone = is_local(node) && idle_exit_ms > 0;
     struct uplink *uplink = xmalloc(sizeof *uplink);
     *uplink = (struct uplink){
         .node = node,

@@ -16,6 +16,10 @@
 #include "rm/uploads.h"
 #include "rm/view.h"
 
+enum {
+    CLEANUP_LIMIT_MS = 10 * 60 * 1000,
+};
+
 enum app_event {
     SAVED,
     GRANTED,
@@ -39,12 +43,13 @@ static const enum app_phase next_phase[APP_PHASE_COUNT][EVENT_COUNT] = {
     [APP_RUNNING] =
         {[UNREGISTERED] = APP_CLOSING, [LEAD_LOST] = APP_DRAINING, [ABORT] = APP_DRAINING},
     [APP_DRAINING] = {[RETRY] = APP_SAVING, [CLEAN] = APP_CLEANUP_WAITING, [CLOSE] = APP_CLOSING},
-    [APP_CLEANUP_WAITING] = {[GRANTED] = APP_CLEANING},
+    [APP_CLEANUP_WAITING] = {[GRANTED] = APP_CLEANING, [CLOSE] = APP_CLOSING},
     [APP_CLEANING] = {[LEAD_LOST] = APP_CLOSING},
     [APP_CLOSING] = {[OUTCOME_SAVED] = APP_CLOSED},
 };
 
 static void post(struct app *app, enum app_event event);
+static void save(struct app *app);
 
 static bool expects(const struct app *app, enum app_event event)
 {
@@ -61,12 +66,13 @@ static void abort_as(struct app *app, const char *outcome, char *diagnostics)
 {
     app->final_state = app->final_status = outcome;
     set_diagnostics(app, diagnostics);
+    save(app);
     post(app, ABORT);
 }
 
 static void app_free(struct app *app)
 {
-    http_resume_all(&app->submitters);
+    http_resume_all(&app->until_saved);
     http_resume_all(&app->journal->watchers);
     master_free(app->master);
     journal_free(app->journal);
@@ -97,47 +103,68 @@ static void forget(struct app *app)
 static void on_saved(void *arg, const struct error *err)
 {
     struct app *app = arg;
-    if (err && expects(app, SAVED)) {
+    app->saves--;
+    if (err)
         log_error("%s: %s", app->name.text, err->text);
+    if (err && !app->final_state)
         abort_as(app, "FAILED", xstrdup(err->text));
-    }
     app->is_stored |= !err;
+    if (app->saves > 0)
+        return;
     journal_step(app->journal, 1, 0, "the ResourceManager stored the application");
     post(app, SAVED);
-    http_resume_all(&app->submitters);
+    http_resume_all(&app->until_saved);
 }
 
 void app_save(struct app *app, store_done_fn *done, void *arg)
 {
     json_auto_t *record = json_pack(
-        "{s:s, s:s, s:I, s:I, s:I, s:O}", "id", app->name.text, "user", app->submission->user,
-        "started", (json_int_t)app->journal->started_wall_ms, "attempt", (json_int_t)app->attempt,
-        "failed_attempts", (json_int_t)app->failed_attempts, "submission", app->submission->json);
+        "{s:s, s:s, s:I, s:I, s:I, s:b, s:s*, s:o, s:O}", "id", app->name.text, "user",
+        app->submission->user, "started", (json_int_t)app->journal->started_wall_ms, "attempt",
+        (json_int_t)app->attempt, "failed_attempts", (json_int_t)app->failed_attempts, "has_run",
+        app->has_run, "outcome", app->final_state, "diagnostics",
+        json_text(app->diagnostics ? app->diagnostics : ""), "submission", app->submission->json);
     store_save(app->rm->store, app->name.text, record, done, arg);
+}
+
+static void save(struct app *app)
+{
+    app->saves++;
+    app_save(app, on_saved, app);
 }
 
 static void save_next_attempt(struct app *app)
 {
     app->attempt++;
     app->last_container_number = 0;
-    app_save(app, on_saved, app);
+    save(app);
 }
 
 static void ask_for_lead(struct app *app)
 {
+    if (app->lead) {
+        post(app, GRANTED);
+        return;
+    }
     sched_app_ask_master(app->scheduled);
     rm_reschedule(app->rm);
 }
 
 static void ask_for_cleanup(struct app *app)
 {
-    sched_app_wind_up(app->scheduled);
+    if (!app->lead)
+        sched_app_wind_up(app->scheduled);
+    timer_start(app->silence, conf_int(app->rm->conf, CONF_AM_EXPIRY_MS));
     ask_for_lead(app);
 }
 
+/* The AppMaster starts while this is stored, but may not register until it is. */
 static void start_master(struct app *app)
 {
-    app->has_run = true;
+    if (!app->has_run) {
+        app->has_run = true;
+        save(app);
+    }
     container_launch(app->lead, app->submission->launch);
     journal_step(app->journal, 2, 0, "the AppMaster was placed on %s", app->lead->node->id);
 }
@@ -146,6 +173,7 @@ static void start_cleanup(struct app *app)
 {
     json_auto_t *launch = submission_cleanup_launch(app->submission);
     container_launch(app->lead, launch);
+    timer_start(app->silence, CLEANUP_LIMIT_MS);
 }
 
 static void stop_containers(struct app *app, const struct container *spared, int exit_status)
@@ -153,9 +181,8 @@ static void stop_containers(struct app *app, const struct container *spared, int
     if (app->scheduled)
         sched_app_cancel(app->scheduled);
     struct container *container;
-    DL_FOREACH2(app->containers, container, next_of_app)
-    {
-        if (container != spared)
+    DL_FOREACH2 (app->containers, container, next_of_app) {
+        if (container != spared && !container->is_vacant)
             container_stop(container, exit_status, "its application is over");
     }
     rm_reschedule(app->rm);
@@ -163,7 +190,7 @@ static void stop_containers(struct app *app, const struct container *spared, int
 
 static void leave_if_drained(struct app *app)
 {
-    if (app->containers)
+    if (app->container_count > (app->lead && app->lead->is_vacant))
         return;
     if (app->phase == APP_CLOSED)
         forget(app);
@@ -229,13 +256,20 @@ static void post(struct app *app, enum app_event event)
 
 static void lose_master(struct app *app, const char *why)
 {
-    if (++app->failed_attempts >= app->submission->max_attempts)
-        app->final_state = app->final_status = "FAILED";
-    else
-        journal_note(app->journal, "starting another AppMaster, since the last %s", why);
     log_warn("%s: the AppMaster %s", app->name.text, why);
-    set_diagnostics(app, xformat("the AppMaster %s", why));
+    if (++app->failed_attempts >= app->submission->max_attempts) {
+        abort_as(app, "FAILED", xformat("the AppMaster %s", why));
+        return;
+    }
+    journal_note(app->journal, "starting another AppMaster, since the last %s", why);
     post(app, LEAD_LOST);
+}
+
+static void cleanup_failed(struct app *app, const char *why)
+{
+    set_diagnostics(app,
+                    xformat("%s\nIt may have left its output folder, since its clean-up failed: %s",
+                            app->diagnostics, why));
 }
 
 static void on_silence(void *arg)
@@ -244,10 +278,14 @@ static void on_silence(void *arg)
     AUTO_FREE char *why = xformat("was silent for %s (%s)",
                                   text_duration(conf_int(app->rm->conf, CONF_AM_EXPIRY_MS)).text,
                                   conf_name(CONF_AM_EXPIRY_MS));
-    if (app->phase == APP_STARTING || app->phase == APP_RUNNING)
+    if (app->phase == APP_STARTING || app->phase == APP_RUNNING) {
         lose_master(app, why);
-    else if (app->master && app->lead) /* it has unregistered, but does not exit */
-        container_stop(app->lead, CONTAINER_APP_FINISHED, "its application is over");
+    } else if (app->phase == APP_CLEANUP_WAITING) {
+        cleanup_failed(app, "there was no room for it");
+        post(app, CLOSE);
+    } else if (app->lead) { /* a clean-up, or an AppMaster that has unregistered */
+        container_stop(app->lead, CONTAINER_APP_FINISHED, "it took too long to finish");
+    }
 }
 
 /* That is not held against it. */
@@ -276,8 +314,13 @@ static void lead_ended(struct app *app, const json_t *report)
         return;
     }
     if (json_get_int(report, "exit_status") != 0)
-        set_diagnostics(app, xformat("%s\nCleaning up failed too: %s", app->diagnostics, how));
+        cleanup_failed(app, how);
     post(app, LEAD_LOST);
+}
+
+bool app_keeps_lead_room(const struct app *app)
+{
+    return app->submission->cleanup && app->phase <= APP_DRAINING;
 }
 
 void app_container_ended(struct app *app, bool was_lead, json_t *report)
@@ -371,11 +414,27 @@ struct app *app_accept(struct rm *rm, struct submission *submission, struct erro
 
 /* Nodes stop the containers of an earlier ResourceManager, so the work starts over. That is not
  * held against it, unless it may run only once. */
+static void resume(struct app *app)
+{
+    struct error err;
+    bool is_queued =
+        submission_round(app->submission, app->rm, &err) == 0 && queues_enter(app, &err) == 0;
+    if (app->final_state)
+        post(app, ABORT);
+    else if (!is_queued)
+        abort_as(app, "FAILED", xformat("after a restart of the ResourceManager: %s", err.text));
+    else if (app->has_run && app->submission->max_attempts == 1)
+        abort_as(app, "FAILED",
+                 xstrdup("the ResourceManager restarted, and this application may not run twice"));
+    else if (app->has_run)
+        journal_note(app->journal, "starting over, since the ResourceManager restarted");
+}
+
 void app_recover(struct rm *rm, const json_t *record)
 {
     struct error err;
     struct app_id id;
-    const char *name = json_get_string(record, "id");
+    const char *name = json_get_string(record, "id"), *outcome = json_get_string(record, "outcome");
     struct submission *submission = NULL;
     if (app_id_parse(name, &id, &err) < 0 ||
         !(submission = submission_read(json_get_string(record, "user"),
@@ -384,19 +443,16 @@ void app_recover(struct rm *rm, const json_t *record)
         return;
     }
     struct app *app = app_new(rm, id, submission, json_get_int(record, "started"));
+    app->is_stored = true;
     app->attempt = json_get_int(record, "attempt");
     app->failed_attempts = json_get_int(record, "failed_attempts");
-    app->is_stored = app->has_run = true;
+    app->has_run = json_is_true(json_object_get(record, "has_run"));
+    app->diagnostics = xstrdup(json_get_string(record, "diagnostics"));
+    if (*outcome)
+        app->final_state = app->final_status = strcmp(outcome, "KILLED") == 0 ? "KILLED" : "FAILED";
     log_info("%s is recovered", name);
     begin(app);
-
-    if (submission_round(submission, rm, &err) < 0 || queues_enter(app, &err) < 0)
-        abort_as(app, "FAILED", xformat("after a restart of the ResourceManager: %s", err.text));
-    else if (submission->max_attempts == 1)
-        abort_as(app, "FAILED",
-                 xstrdup("the ResourceManager restarted, and this application may not run twice"));
-    else
-        journal_note(app->journal, "starting over, since the ResourceManager restarted");
+    resume(app);
 }
 
 void apps_free(struct rm *rm)

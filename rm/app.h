@@ -38,7 +38,7 @@ struct app {
     char *diagnostics; /* may be NULL */
 
     struct container *containers; /* a list */
-    struct container *lead;       /* that of the AppMaster or the clean-up, if there is one */
+    struct container *lead;       /* that of the AppMaster or the clean-up, or their vacant room */
     struct master *master;        /* once it has registered */
     struct timer *silence;
     struct timer *lifetime; /* NULL if it has no limit */
@@ -47,12 +47,12 @@ struct app {
     struct node_set nodes; /* those that hold its files */
 
     struct journal *journal;
-    struct http_waiters submitters;
+    int saves; /* under way */
+    struct http_waiters until_saved;
     UT_hash_handle hh, key_hh;
 };
 
-/* Takes `submission`, and starts storing it; `submitters` are resumed when that is done.
- * NULL if the scheduler refuses it. */
+/* Takes `submission`, and starts storing it. NULL if the scheduler refuses it. */
 struct app *app_accept(struct rm *rm, struct submission *submission, struct error *err);
 /* Takes up an application that an earlier ResourceManager stored. */
 void app_recover(struct rm *rm, const json_t *record);
@@ -72,5 +72,8 @@ void app_master_registered(struct app *app, struct master *master);
 void app_master_heard(struct app *app);
 void app_unregister(struct app *app, const char *final_status, const char *diagnostics);
 
-/* After the container has been forgotten. `report` is an "ended" message. May free `app`. */
+/* Once another application had the room, a clean-up might wait for as long as that one runs. */
+bool app_keeps_lead_room(const struct app *app);
+/* After the container has been forgotten or vacated. `report` is an "ended" message. May free
+ * `app`. */
 void app_container_ended(struct app *app, bool was_lead, json_t *report);

@@ -38,8 +38,32 @@ static char *sign_grant(const struct container *container, enum scope scope)
     return secret_sign(rm->secret, &claims);
 }
 
+static void on_start_deadline(void *arg)
+{
+    const struct container *container = arg;
+    json_t *message = node_stop_message(container->id.text, CONTAINER_ABORTED,
+                                        "it was granted, but not started in time");
+    json_object_set_new(message, "unless_accepted", json_true()); /* its files may be large */
+    node_tell(container->node, "stop", message);
+}
+
+static void enrol(struct container *container)
+{
+    struct app *app = container->app;
+    container->id = container_id_text(
+        (struct container_id){app->id, app->attempt, ++app->last_container_number});
+    container->start_deadline = timer_new(app->rm->loop, on_start_deadline, container);
+    timer_start(container->start_deadline, conf_int(app->rm->conf, CONF_GRANT_EXPIRY_MS));
+    HASH_ADD_STR(app->rm->containers, id.text, container);
+}
+
 void container_launch(struct container *container, json_t *launch)
 {
+    if (container->is_vacant) {
+        HASH_DELETE(hh, container->app->rm->containers, container);
+        container->is_vacant = false;
+        enrol(container);
+    }
     AUTO_FREE char *token = sign_grant(container, SCOPE_APPMASTER);
     node_tell(container->node, "start", json_pack("{s:s, s:O}", "token", token, "launch", launch));
 }
@@ -47,8 +71,9 @@ void container_launch(struct container *container, json_t *launch)
 void container_repeat_stop(struct container *container)
 {
     if (container->stop_status)
-        node_stop_container(container->node, container->id.text, container->stop_status,
-                            container->stop_reason);
+        node_tell(
+            container->node, "stop",
+            node_stop_message(container->id.text, container->stop_status, container->stop_reason));
 }
 
 void container_stop(struct container *container, int exit_status, const char *reason)
@@ -60,28 +85,19 @@ void container_stop(struct container *container, int exit_status, const char *re
     container_repeat_stop(container);
 }
 
-static void on_start_deadline(void *arg)
-{
-    container_stop(arg, CONTAINER_ABORTED, "it was granted, but not started in time");
-}
-
 static struct container *container_new(const struct sched_grant *grant)
 {
     struct app *app = grant->app;
     struct node *node = grant->node;
     struct container *container = xmalloc(sizeof *container);
     *container = (struct container){
-        .id = container_id_text(
-            (struct container_id){app->id, app->attempt, ++app->last_container_number}),
         .app = app,
         .node = node,
         .room = grant->container,
         .size = grant->size,
-        .start_deadline = timer_new(app->rm->loop, on_start_deadline, container),
     };
     memcpy(container->units, grant->units, sizeof container->units);
-    timer_start(container->start_deadline, conf_int(app->rm->conf, CONF_GRANT_EXPIRY_MS));
-    HASH_ADD_STR(app->rm->containers, id.text, container);
+    enrol(container);
     DL_APPEND2(app->containers, container, prev_of_app, next_of_app);
     DL_APPEND2(node->containers, container, prev_of_node, next_of_node);
     app->container_count++;
@@ -166,6 +182,13 @@ void container_started(struct container *container)
         journal_step(app->journal, 6, 0, "%s started %s", container->node->id, container->id.text);
 }
 
+static void vacate(struct container *container)
+{
+    container->is_vacant = true;
+    container->stop_status = 0;
+    timer_free(TAKE(container->start_deadline));
+}
+
 void container_ended(struct container *container, int64_t exit_status, const char *diagnostics,
                      const char *stderr_tail)
 {
@@ -174,7 +197,11 @@ void container_ended(struct container *container, int64_t exit_status, const cha
     json_auto_t *report =
         json_pack("{s:s, s:I, s:s, s:s}", "container", container->id.text, "exit_status",
                   (json_int_t)exit_status, "diagnostics", diagnostics, "stderr", stderr_tail);
-    container_free(container);
+    if (was_lead && app_keeps_lead_room(app) && !container->is_vacant &&
+        exit_status != CONTAINER_ABORTED && exit_status != CONTAINER_PREEMPTED)
+        vacate(container);
+    else
+        container_free(container);
     rm_reschedule(app->rm);
     app_container_ended(app, was_lead, report);
 }

@@ -12,6 +12,7 @@ struct container {
     uint64_t units[COUNTABLE_KINDS]; /* a bit for each index that it is assigned */
     struct timer *start_deadline;    /* until it starts */
 
+    bool is_vacant;  /* it has ended, but its room is kept for its application's next lead */
     int stop_status; /* once it has been told to stop; else 0 */
     const char *stop_reason;
 

@@ -7,6 +7,7 @@
 
 enum {
     SCHEMA_VERSION = 1,
+    PAGE_ROWS = 100,
 };
 
 static const char schema[] =
@@ -192,17 +193,31 @@ json_t *database_find(struct database *database, const char *id, struct error *e
 struct scan {
     store_visit_fn *visit;
     void *arg;
+    int64_t last_position; /* 0 if there is no more to visit */
 };
 
 static bool visit_summary(void *arg, sqlite3_stmt *row)
 {
-    const struct scan *scan = arg;
+    struct scan *scan = arg;
     json_auto_t *summary = object_at(row, 1);
-    return !summary || scan->visit(scan->arg, summary);
+    bool wants_more = !summary || scan->visit(scan->arg, summary);
+    scan->last_position = wants_more ? sqlite3_column_int64(row, 2) : 0;
+    return wants_more;
 }
 
-int database_scan(struct database *database, store_visit_fn *visit, void *arg, struct error *err)
+int database_scan(struct database *database, int64_t *position, store_visit_fn *visit, void *arg,
+                  struct error *err)
 {
-    return query(database, "SELECT id, summary FROM history ORDER BY position DESC", NULL,
-                 visit_summary, &(struct scan){visit, arg}, err);
+    struct scan scan = {visit, arg};
+    AUTO_FREE char *sql = xformat("SELECT id, summary, position FROM history WHERE position < %lld "
+                                  "ORDER BY position DESC LIMIT %d",
+                                  (long long)*position, PAGE_ROWS);
+    int result = query(database, sql, NULL, visit_summary, &scan, err);
+    *position = scan.last_position;
+    return result;
+}
+
+int database_empty_log(struct database *database, struct error *err)
+{
+    return execute(database, "PRAGMA wal_checkpoint(TRUNCATE)", err);
 }

@@ -27,4 +27,9 @@ int database_commit(struct database *database, const struct database_write *writ
 
 /* NULL on failure. */
 json_t *database_find(struct database *database, const char *id, struct error *err);
-int database_scan(struct database *database, store_visit_fn *visit, void *arg, struct error *err);
+/* Visits one page of history, from below `position`, which it lowers: to 0 at the end. */
+int database_scan(struct database *database, int64_t *position, store_visit_fn *visit, void *arg,
+                  struct error *err);
+
+/* Deleted records stay in the write-ahead log until this. */
+int database_empty_log(struct database *database, struct error *err);

@@ -42,11 +42,23 @@ void rm_population_changed(struct rm *rm)
 static void wind_down(void *arg)
 {
     struct rm *rm = arg;
-    log_info("stopping after %s with nothing to do",
-             text_duration(conf_int(rm->conf, CONF_IDLE_EXIT_MS)).text);
+    log_info("stopping, with nothing to do");
     token_socket_close(TAKE(rm->token_socket));
     nodes_shut_down(rm);
     rm_population_changed(rm);
+}
+
+int rm_stop_if_idle(struct http_request *request, struct error *err)
+{
+    struct rm *rm = request->context;
+    if (conf_int(rm->conf, CONF_LOCAL_NODES) == 0)
+        return error_set(err, ERR_FORBIDDEN, "this is not a local cluster");
+    for (const struct app *app = rm->apps; app; app = app->hh.next) {
+        if (app->phase != APP_CLOSED)
+            return error_set(err, ERR_CONFLICT, "%s has not ended", app->name.text);
+    }
+    wind_down(rm);
+    return http_reply(request, json_object());
 }
 
 static void schedule(void *arg)

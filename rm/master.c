@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "http/client.h"
 #include "protocol/container.h"
 #include "protocol/mailbox.h"
 #include "rm/container.h"
@@ -195,6 +196,8 @@ int master_register(struct http_request *request, struct error *err)
     struct app *app = calling_app(request, err);
     if (!app)
         return -1;
+    if (app->saves > 0)
+        return http_wait(request, &app->until_saved, HTTP_MAX_WAIT_MS, master_register);
     const struct rm *rm = app->rm;
     if (!app->master) {
         struct master *master = xcalloc(1, sizeof *master);

@@ -35,11 +35,10 @@ void node_tell(struct node *node, const char *type, json_t *stolen_fields)
         json_decref(stolen_fields);
 }
 
-void node_stop_container(struct node *node, const char *id, int exit_status, const char *reason)
+json_t *node_stop_message(const char *container, int exit_status, const char *reason)
 {
-    node_tell(node, "stop",
-              json_pack("{s:s, s:i, s:s}", "container", id, "exit_status", exit_status,
-                        "diagnostics", reason));
+    return json_pack("{s:s, s:i, s:s}", "container", container, "exit_status", exit_status,
+                     "diagnostics", reason);
 }
 
 void node_finish_app(struct node *node, const char *id)
@@ -95,7 +94,7 @@ static void on_silence(void *arg)
 /* Strays hold room that the scheduler knows nothing of, so it gets the node once they are gone. */
 static void offer_if_clear(struct node *node)
 {
-    if (json_object_size(node->strays) > 0 || node->state != NODE_RUNNING)
+    if (json_object_size(node->strays) > 0 || node->state != NODE_RUNNING || node->is_closing)
         return;
     for (size_t i = 0; i < node->stray_apps.count; i++)
         node_finish_app(node, node->stray_apps.items[i]);
@@ -115,7 +114,8 @@ static struct container *own_container(const struct node *node, const char *id)
 static void stop_stray(struct node *node, const char *id)
 {
     json_object_set_new(node->strays, id, json_true());
-    node_stop_container(node, id, CONTAINER_KILLED, "the ResourceManager does not know it");
+    node_tell(node, "stop",
+              node_stop_message(id, CONTAINER_KILLED, "the ResourceManager does not know it"));
 }
 
 static int on_started(void *context, const json_t *message, struct error *err)
@@ -151,6 +151,15 @@ static int on_clock(void *context, const json_t *message, struct error *err)
     return 0;
 }
 
+static int on_closing(void *context, const json_t *message, struct error *err)
+{
+    struct node *node = context;
+    node->is_closing = true;
+    if (node->scheduled)
+        sched_node_close(node->scheduled);
+    return 0;
+}
+
 static int on_leave(void *context, const json_t *message, struct error *err)
 {
     struct node *node = context;
@@ -161,7 +170,9 @@ static int on_leave(void *context, const json_t *message, struct error *err)
 }
 
 static const struct message_handler handlers[] = {
-    {"started", on_started}, {"ended", on_ended}, {"clock", on_clock}, {"leave", on_leave}};
+    {"started", on_started}, {"ended", on_ended}, {"clock", on_clock},
+    {"closing", on_closing}, {"leave", on_leave},
+};
 
 static void heard_from(struct node *node)
 {
@@ -280,6 +291,9 @@ int node_register(struct http_request *request, struct error *err)
         node = node_new(rm, request->caller.node);
     if (!resources_equal(capacity, node->capacity))
         withdraw(node, "changed its size");
+    if (node->is_closing)
+        withdraw(node, "was shut down");
+    node->is_closing = false;
     node->capacity = capacity;
     set_traits(node, json_get_string(request->body, "rack"), &labels);
     open_session(node, request->body);

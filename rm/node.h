@@ -21,6 +21,7 @@ struct node {
 
     /* Of its present registration. */
     int64_t incarnation, session;
+    bool is_closing;
     int64_t clock_offset_ms, clock_asked_ms;
     struct mailbox *mailbox; /* NULL unless it is running */
     struct timer *silence;
@@ -40,7 +41,7 @@ int64_t node_clock_ms(const struct node *node);
 
 /* A node that is not running hears nothing. */
 void node_tell(struct node *node, const char *type, json_t *stolen_fields);
-void node_stop_container(struct node *node, const char *id, int exit_status, const char *reason);
+json_t *node_stop_message(const char *container, int exit_status, const char *reason);
 void node_finish_app(struct node *node, const char *id);
 
 /* Tells every node to clean up and exit. */

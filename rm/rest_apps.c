@@ -1,4 +1,5 @@
 /* Live applications and those in history both come here as summaries (view.h). */
+#include <event2/buffer.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -66,8 +67,9 @@ struct listing {
     const char *user, *queue, *name;
     struct period started, finished;
     int64_t limit;
-    json_t *apps;
-    json_t *live; /* ids, as keys: one of these may reach history before we read that */
+    int64_t count;
+    struct evbuffer *apps; /* as text, since all of history would be a huge tree */
+    json_t *live;          /* ids, as keys: one of these may reach history before we read that */
 };
 
 static void listing_free(struct listing *listing)
@@ -75,7 +77,7 @@ static void listing_free(struct listing *listing)
     strings_clear(&listing->states);
     strings_clear(&listing->final_statuses);
     strings_clear(&listing->types);
-    json_decref(listing->apps);
+    evbuffer_free(listing->apps);
     json_decref(listing->live);
     free(listing);
 }
@@ -127,7 +129,7 @@ static bool is_within(const json_t *summary, const char *member, struct period p
 
 static bool wants_more(const struct listing *listing)
 {
-    return (int64_t)json_array_size(listing->apps) < listing->limit;
+    return listing->count < listing->limit;
 }
 
 static bool consider(void *arg, const json_t *summary)
@@ -140,18 +142,26 @@ static bool consider(void *arg, const json_t *summary)
         has_text(summary, "user", listing->user) && has_text(summary, "queue", listing->queue) &&
         has_text(summary, "name", listing->name) &&
         is_within(summary, "started", listing->started) &&
-        is_within(summary, "finished", listing->finished))
-        json_array_append_new(listing->apps, app_json(summary));
+        is_within(summary, "finished", listing->finished)) {
+        json_auto_t *app = app_json(summary);
+        AUTO_FREE char *text = json_compact(app);
+        evbuffer_add_printf(listing->apps, "%s%s", listing->count++ ? "," : "", text);
+    }
     return wants_more(listing);
 }
 
 static void send_listing(void *arg, const struct error *err)
 {
     AUTO(listing) *listing = arg;
-    if (err)
+    if (err) {
         http_reply_error(listing->request, err);
-    else
-        http_reply(listing->request, rest_wrap_list("apps", "app", TAKE(listing->apps)));
+        return;
+    }
+    struct evbuffer *reply = http_reply_buffer(listing->request);
+    evbuffer_add_printf(reply, "{\"apps\":{%s", listing->count ? "\"app\":[" : "");
+    evbuffer_add_buffer(reply, listing->apps);
+    evbuffer_add_printf(reply, "%s}}", listing->count ? "]" : "");
+    http_reply_written(listing->request);
 }
 
 int rest_apps(struct http_request *request, struct error *err)
@@ -159,7 +169,9 @@ int rest_apps(struct http_request *request, struct error *err)
     struct rm *rm = request->context;
     AUTO(listing) *listing = xmalloc(sizeof *listing);
     *listing = (struct listing){
-        .request = request, .limit = INT64_MAX, .apps = json_array(), .live = json_object()};
+        .request = request, .limit = INT64_MAX, .apps = evbuffer_new(), .live = json_object()};
+    if (!listing->apps)
+        out_of_memory();
     if (read_filters(listing, err) < 0)
         return -1;
 

@@ -103,12 +103,14 @@ int rest_nodes(struct http_request *request, struct error *err)
             &states, "NEW RUNNING UNHEALTHY DECOMMISSIONING DECOMMISSIONED LOST REBOOTED SHUTDOWN",
             err) < 0)
         return -1;
-    json_t *nodes = json_array();
+    json_auto_t *nodes = json_array();
     for (struct node *node = ((struct rm *)request->context)->nodes; node; node = node->hh.next) {
         if (rest_selects(&states, node_states[node->state]))
             json_array_append_new(nodes, node_json(node));
     }
-    return http_reply(request, rest_wrap_list("nodes", "node", nodes));
+    /* An empty list has no inner member. */
+    return http_reply(
+        request, json_pack("{s:{s:O*}}", "nodes", "node", json_array_size(nodes) ? nodes : NULL));
 }
 
 int rest_node(struct http_request *request, struct error *err)

@@ -30,9 +30,3 @@ bool rest_selects(const struct strings *values, const char *value)
     }
     return values->count == 0;
 }
-
-json_t *rest_wrap_list(const char *outer, const char *inner, json_t *stolen_items)
-{
-    json_auto_t *items = stolen_items;
-    return json_pack("{s:{s:O*}}", outer, inner, json_array_size(items) ? items : NULL);
-}

@@ -1,4 +1,4 @@
-/* rest_lists.h: how YARN's API filters and wraps lists. */
+/* rest_lists.h: how YARN's API filters lists. */
 #pragma once
 
 #include "http/server.h"
@@ -12,6 +12,3 @@ int rest_check_choices(const struct strings *values, const char *choices, struct
 
 /* In any letter case. With no values, everything is selected. */
 bool rest_selects(const struct strings *values, const char *value);
-
-/* {"outer": {"inner": [...]}}, where an empty list has no inner member. */
-json_t *rest_wrap_list(const char *outer, const char *inner, json_t *stolen_items);

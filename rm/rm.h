@@ -3,6 +3,7 @@
 
 #include "auth/secret.h"
 #include "http/listen.h"
+#include "http/server.h"
 #include "loop/daemon.h"
 #include "rm/scheduler/scheduler.h"
 
@@ -57,3 +58,5 @@ int64_t rm_hold_ms(const struct rm *rm, enum conf_id expiry);
 
 /* An application or a node has come or gone, which decides when a local cluster stops. */
 void rm_population_changed(struct rm *rm);
+/* The call by which `mr` replaces a local cluster, with no submission slipping in meanwhile. */
+int rm_stop_if_idle(struct http_request *request, struct error *err);

@@ -30,6 +30,7 @@ static const struct http_route routes[] = {
     {EVHTTP_REQ_POST, "/v1/apps", SCOPE_USER, submit_app},
     {EVHTTP_REQ_GET, "/v1/apps/{id}", SCOPE_USER, watch_app},
     {EVHTTP_REQ_POST, "/v1/apps/{id}/kill", SCOPE_USER, watch_kill},
+    {EVHTTP_REQ_POST, "/v1/cluster/stop-if-idle", SCOPE_USER, rm_stop_if_idle},
     {EVHTTP_REQ_POST, "/v1/apps/{id}/queue", SCOPE_USER, queues_move},
     {EVHTTP_REQ_POST, "/v1/apps/{id}/priority", SCOPE_USER, queues_set_priority},
     {EVHTTP_REQ_POST, "/v1/queues/refresh", SCOPE_USER, queues_refresh},

@@ -2,12 +2,18 @@
 
 #include "base/files.h"
 #include "base/hash_table.h"
+#include "base/log.h"
 #include "loop/workers.h"
 #include "rm/database.h"
+
+enum {
+    EMPTY_LOG_DELAY_MS = 1000,
+};
 
 struct store {
     struct database *database;
     struct workers *thread;
+    struct timer *empty_log;
     struct database_write *waiting;    /* for the next commit */
     struct database_write *committing; /* the thread's, with `result` and `err` */
     int result;
@@ -20,6 +26,19 @@ struct write {
     void *arg;
 };
 
+static void empty_log(void *arg)
+{
+    struct error err;
+    if (database_empty_log(arg, &err) < 0)
+        log_warn("%s", err.text);
+}
+
+static void start_emptying_log(void *arg)
+{
+    const struct store *store = arg;
+    workers_run(store->thread, empty_log, NULL, store->database);
+}
+
 struct store *store_open(struct event_base *loop, const char *state_dir, int64_t max_history,
                          json_t *unfinished, int64_t *last_cluster_id, struct error *err)
 {
@@ -30,6 +49,7 @@ struct store *store_open(struct event_base *loop, const char *state_dir, int64_t
     struct store *store = xcalloc(1, sizeof *store);
     store->database = TAKE(database);
     store->thread = workers_new(loop, 1);
+    store->empty_log = timer_new(loop, start_emptying_log, store);
     return store;
 }
 
@@ -38,6 +58,7 @@ void store_close(struct store *store)
     if (!store)
         return;
     workers_free(store->thread);
+    timer_free(store->empty_log);
     database_close(store->database);
     free(store);
 }
@@ -57,6 +78,8 @@ static void committed(void *arg)
     DL_FOREACH_SAFE (store->committing, row, next) {
         struct write *write = CONTAINER_OF(row, struct write, row);
         write->done(write->arg, store->result < 0 ? &store->err : NULL);
+        if (row->detail) /* its submission, with the user's environment, should be gone */
+            timer_start_within(store->empty_log, EMPTY_LOG_DELAY_MS);
         free(row->id);
         free(row->record);
         free(row->detail);
@@ -121,29 +144,37 @@ void store_find(struct store *store, const char *id, store_read_fn *done, void *
 }
 
 struct scan {
-    struct database *database;
+    const struct store *store;
     store_visit_fn *visit;
     store_done_fn *done;
     void *arg;
+    int64_t position;
     int result;
     struct error err;
 };
 
-static void scan(void *arg)
+static void scan_page(void *arg)
 {
     struct scan *job = arg;
-    job->result = database_scan(job->database, job->visit, job->arg, &job->err);
+    job->result =
+        database_scan(job->store->database, &job->position, job->visit, job->arg, &job->err);
 }
 
-static void scanned(void *arg)
+/* Page by page, so that commits get their turn in between. */
+static void page_scanned(void *arg)
 {
-    AUTO_FREE struct scan *job = arg;
+    struct scan *job = arg;
+    if (job->result == 0 && job->position > 0) {
+        workers_run(job->store->thread, scan_page, page_scanned, job);
+        return;
+    }
     job->done(job->arg, job->result < 0 ? &job->err : NULL);
+    free(job);
 }
 
 void store_scan(struct store *store, store_visit_fn *visit, store_done_fn *done, void *arg)
 {
     struct scan *job = xmalloc(sizeof *job);
-    *job = (struct scan){store->database, visit, done, arg};
-    workers_run(store->thread, scan, scanned, job);
+    *job = (struct scan){store, visit, done, arg, INT64_MAX};
+    workers_run(store->thread, scan_page, page_scanned, job);
 }

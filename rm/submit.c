@@ -29,7 +29,7 @@ static int admit(struct http_request *request, struct submission *submission, st
         return -1;
     request->subject = app;
     return app->is_stored ? acknowledge(request, err)
-                          : http_wait(request, &app->submitters, HTTP_MAX_WAIT_MS, acknowledge);
+                          : http_wait(request, &app->until_saved, HTTP_MAX_WAIT_MS, acknowledge);
 }
 
 static void files_checked(void *arg, const struct strings *missing)

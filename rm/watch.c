@@ -61,8 +61,10 @@ static int kill_app(struct http_request *request, struct error *err)
         return 0;
     if (queues_check_control(request->subject, request->caller.user, err) < 0)
         return -1;
-    app_kill(request->subject, request->caller.user);
-    return send_view(request, err);
+    struct app *app = request->subject;
+    app_kill(app, request->caller.user);
+    return app->saves > 0 ? http_wait(request, &app->until_saved, HTTP_MAX_WAIT_MS, send_view)
+                          : send_view(request, err);
 }
 
 int watch_kill(struct http_request *request, struct error *err)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/log.h"
 #include "protocol/channel.h"
 #include "protocol/container.h"
@@ -123,6 +124,7 @@ static void launch_answered(const struct http_answer *answer, void *arg)
         grant_free(grant);
     } else if (answer->err && !grant->is_released) {
         grant->launch_failure = xformat("%s did not start it: %s", grant->node, answer->err->text);
+        grant->was_turned_down = answer->err->kind == ERR_CONFLICT;
         session_release(grant);
     }
 }
@@ -263,8 +265,10 @@ static int on_ended(void *context, const json_t *message, struct error *err)
         return 0;
     json_auto_t *ended = json_deep_copy(message);
     if (grant->launch_failure && json_get_int(ended, "exit_status") == CONTAINER_RELEASED)
-        json_object_update_new(ended, json_pack("{s:i, s:o}", "exit_status", CONTAINER_CANNOT_RUN,
-                                                "diagnostics", json_text(grant->launch_failure)));
+        json_object_update_new(
+            ended, json_pack("{s:i, s:o}", "exit_status",
+                             grant->was_turned_down ? CONTAINER_PREEMPTED : CONTAINER_CANNOT_RUN,
+                             "diagnostics", json_text(grant->launch_failure)));
     HASH_DEL(session->grants, grant);
     grant->has_ended = grant->is_released = true;
     if (!session->is_finishing)
@@ -326,6 +330,7 @@ struct session *session_open(struct event_base *loop, const struct session_event
                              struct error *err)
 {
     AUTO(session) *session = xcalloc(1, sizeof *session);
+    raise_file_limit(); /* each node and each task holds a connection */
     session->loop = loop;
     session->events = *events;
     session->send_asks = timer_new(loop, send_asks, session);

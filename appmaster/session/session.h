@@ -21,7 +21,7 @@ struct grant {
 
     struct session *session;
     char *launch_failure;
-    bool is_launching, has_ended;
+    bool is_launching, has_ended, was_turned_down;
     UT_hash_handle hh;
 };
 
@@ -29,7 +29,8 @@ struct session_events {
     /* The AppMaster either launches it or releases it. */
     void (*granted)(void *arg, struct grant *grant);
     void (*owed)(void *arg, struct grant *grant); /* may be NULL */
-    /* `ended` is that message. One that could not be launched ends as CONTAINER_CANNOT_RUN. */
+    /* `ended` is that message. One that could not be launched ends as CONTAINER_CANNOT_RUN or, if
+     * its node is stopping or has restarted, as CONTAINER_PREEMPTED: it is safe to run again. */
     void (*ended)(void *arg, struct grant *grant, const json_t *ended);
     void (*refused)(void *arg, const char *reason);
     /* The progress from 0 to 1, and a new report for the client. */

@@ -96,26 +96,18 @@ static json_t *found(struct layout *layout, struct error *err)
     return welcome;
 }
 
-/* Empty if it does not say. */
-static json_t *list_unfinished(struct link *link)
-{
-    const char *path = "/ws/v1/cluster/apps?states=" LINK_UNFINISHED_STATES;
-    json_auto_t *reply = link ? link_get(link, path, &(struct error){0}) : NULL;
-    return rest_items(reply, "apps", "app");
-}
-
-static struct link *link_to_rm(void)
+/* Only the ResourceManager can tell that no submission is on its way in, and only a running node
+ * can clear up after one that was killed. */
+static bool stop_if_idle(struct layout *layout)
 {
     struct error err;
-    json_auto_t *welcome = greet(&err);
-    return welcome ? link_from_welcome(welcome, &err) : NULL;
-}
-
-static bool is_busy(void)
-{
-    AUTO(link) *link = link_to_rm();
-    json_auto_t *apps = list_unfinished(link);
-    return json_array_size(apps) > 0;
+    json_auto_t *welcome = layout ? revive(layout, &err) : greet(&err);
+    AUTO(link) *link = welcome ? link_from_welcome(welcome, &err) : NULL;
+    json_auto_t *reply = link ? http_post(link->rm, "/v1/cluster/stop-if-idle", NULL, &err) : NULL;
+    if (link && !reply && err.kind != ERR_UNAVAILABLE)
+        return false;
+    stop_daemons(layout);
+    return true;
 }
 
 /* A ResourceManager that `mr` did not start may share the folder. It is used as it is. */
@@ -136,11 +128,9 @@ static json_t *ensure_locked(const struct conf *conf, enum local_need need, stru
     if (need == LOCAL_REPAIR)
         return revive(layout, err);
 
-    bool is_stale = layout && !layout_is_current(layout, conf) && !is_busy();
-    if (is_stale) {
-        stop_daemons(layout);
+    if (layout && !layout_is_current(layout, conf) &&
+        (count_running(DAEMON_RM, layout->nodes) == 0 || stop_if_idle(layout)))
         layout_adopt(layout, conf);
-    }
     if (layout && !(layout->is_on_demand && count_running(DAEMON_RM, layout->nodes) == 0))
         return revive(layout, err);
     AUTO(layout) *fresh = layout_plan(conf, 1, &(struct strings){0}, true);
@@ -183,12 +173,10 @@ int local_start(struct layout *wanted, struct error *err)
         return -1;
     AUTO(layout) *present = layout_load();
     bool is_kept = present && is_same(present, wanted);
-    if (!is_kept && is_busy())
+    if (!is_kept && (present || is_foreign(present)) && !stop_if_idle(present))
         return error_set(err, ERR_CONFLICT,
-                         "the local cluster is running applications, with other settings; wait for "
+                         "a cluster with other settings is running applications here; wait for "
                          "them, or end them with `mr cluster stop`");
-    if (!is_kept && (present || is_foreign(present)))
-        stop_daemons(present);
     json_auto_t *welcome = is_kept ? revive(present, err) : found(wanted, err);
     return welcome ? 0 : -1;
 }
@@ -196,10 +184,13 @@ int local_start(struct layout *wanted, struct error *err)
 /* Each gets the chance to clean up, for which the nodes are still needed. */
 static void kill_applications(void)
 {
-    AUTO(link) *link = link_to_rm();
-    json_auto_t *apps = list_unfinished(link);
-    int64_t deadline = clock_steady_ms() + KILL_TIMEOUT_MS;
     struct error err;
+    const char *path = "/ws/v1/cluster/apps?states=" LINK_UNFINISHED_STATES;
+    json_auto_t *welcome = greet(&err);
+    AUTO(link) *link = welcome ? link_from_welcome(welcome, &err) : NULL;
+    json_auto_t *reply = link ? link_get(link, path, &err) : NULL;
+    json_auto_t *apps = rest_items(reply, "apps", "app");
+    int64_t deadline = clock_steady_ms() + KILL_TIMEOUT_MS;
     size_t i;
     const json_t *app;
     json_array_foreach (apps, i, app) {

@@ -38,7 +38,7 @@ static int wait_for(void *arg, int handle, json_t **counters)
     json_auto_t *view = NULL;
     int status = work_wait(jar->work, jar->ids.items[handle], NULL, &view);
     json_t *reported = json_object_get(json_object_get(view, "report"), "counters");
-    *counters = reported ? json_incref(reported) : json_object();
+    *counters = json_incref(reported);
     return status;
 }
 
@@ -101,7 +101,7 @@ const struct command jar_command = {
     "\n"
     "Runs a bundled job, or yours. ARGS are IN... OUT, unless the job says otherwise.\n"
     "`mr jar examples` lists the bundled ones. A .c file is compiled with CC, CFLAGS, LDFLAGS\n"
-    "and LDLIBS, and cached.\n"
+    "and LDLIBS; it is cached unless it links other code.\n"
     "\n" JOB_OPTIONS_HELP,
     run_jar,
 };

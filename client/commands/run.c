@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "client/command.h"
+#include "client/output.h"
 #include "client/work/work.h"
 #include "protocol/countables.h"
 #include "protocol/priority.h"
@@ -172,7 +173,7 @@ static char *submit(struct work *work, const struct run_spec *spec, json_t *size
 {
     json_auto_t *description = run_spec_json(spec), *launch = NULL;
     AUTO(bundle) *bundle = bundle_new();
-    bundle_add_json(bundle, RUN_SPEC_FILE, description);
+    bundle_add_secret_json(bundle, RUN_SPEC_FILE, description);
     if (work_add_files(work, bundle, err) < 0 ||
         !(launch = work_launch("mr-run-master", bundle, err)))
         return NULL;
@@ -212,6 +213,7 @@ static int run_run(struct args *args, struct error *err)
     if (!id || work.is_detached)
         return id ? 0 : -1;
     enum log_style style = ranges_size(&spec.indexes) > 1 ? LOGS_OF_COMMANDS : LOGS_OF_COMMAND;
+    output_interrupt_when_closed(); /* or `mr run yes | head` would fill the disk */
     AUTO(log_stream) *logs = log_stream_new(work.link, style, NULL, true);
     return work_wait(&work, id, logs, NULL);
 }

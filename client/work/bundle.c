@@ -50,6 +50,12 @@ static json_t *add_upload(struct bundle *bundle, const char *name, struct digest
     return file;
 }
 
+void bundle_add_secret_json(struct bundle *bundle, const char *name, const json_t *contents)
+{
+    AUTO_FREE char *text = json_compact(contents);
+    json_array_append_new(bundle->files, json_pack("{s:s, s:s}", "name", name, "text", text));
+}
+
 void bundle_add_json(struct bundle *bundle, const char *name, const json_t *contents)
 {
     AUTO_FREE char *text = json_compact(contents);
@@ -58,7 +64,7 @@ void bundle_add_json(struct bundle *bundle, const char *name, const json_t *cont
         add_upload(bundle, name, digest_bytes(text, size), (json_int_t)size, "text",
                    json_string(text));
     else
-        json_array_append_new(bundle->files, json_pack("{s:s, s:s}", "name", name, "text", text));
+        bundle_add_secret_json(bundle, name, contents);
 }
 
 int bundle_add_file(struct bundle *bundle, const char *name, const char *path, bool is_archive,

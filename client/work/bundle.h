@@ -10,6 +10,8 @@ void bundle_free(struct bundle *bundle);
 DEFINE_AUTO(bundle, bundle_free)
 
 void bundle_add_json(struct bundle *bundle, const char *name, const json_t *contents);
+/* Goes in the launch itself whatever its size, so that no cache keeps it. */
+void bundle_add_secret_json(struct bundle *bundle, const char *name, const json_t *contents);
 int bundle_add_file(struct bundle *bundle, const char *name, const char *path, bool is_archive,
                     struct error *err);
 /* As -files and -archives take them: "a.txt,dir/b.txt#other-name". */

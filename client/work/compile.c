@@ -11,11 +11,12 @@
 
 #include "base/files.h"
 #include "base/install.h"
+#include "base/text.h"
 #include "conf/site.h"
 #include "protocol/digest.h"
 
 enum {
-    KEEP_SECONDS = 30 * 24 * 3600,
+    KEEP_SECONDS = 7 * 24 * 3600,
     MAX_RULE_BYTES = 16 << 20,
 };
 
@@ -110,6 +111,21 @@ static void prune(const char *cache)
     }
 }
 
+/* The compiler's rule lists one source and its headers, and nothing that is linked in. */
+static bool rule_covers_all_inputs(void)
+{
+    AUTO_STRINGS struct strings linked = {0}, flags = {0};
+    add_words_of(&linked, "LDFLAGS", "");
+    add_words_of(&linked, "LDLIBS", "");
+    add_words_of(&flags, "CFLAGS", "");
+    for (size_t i = 0; i < flags.count; i++) {
+        const char *flag = flags.items[i];
+        if (*flag != '-' || text_starts_with(flag, "-l") || text_starts_with(flag, "-Wl"))
+            return false;
+    }
+    return linked.count == 0;
+}
+
 /* Others may be compiling the same source, so results are made aside and renamed. */
 static char *compile(struct strings *command, const char *source, const char *rule_path,
                      struct error *err)
@@ -129,7 +145,8 @@ static char *compile(struct strings *command, const char *source, const char *ru
     }
     AUTO_FREE char *object =
         rename(draft_rule, rule_path) < 0 ? NULL : object_path(rule_path, &started);
-    return object && rename(draft, object) == 0 ? TAKE(object) : TAKE(draft);
+    return object && rule_covers_all_inputs() && rename(draft, object) == 0 ? TAKE(object)
+                                                                            : TAKE(draft);
 }
 
 char *compile_job(const char *source, struct error *err)

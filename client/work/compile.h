@@ -1,5 +1,5 @@
 /* compile.h: a user's .c job as a shared object, kept under MR_HOME until it or any header of
- * the user's or ours that it includes changes. */
+ * the user's or ours that it includes changes. One that links other code is compiled each time. */
 #pragma once
 
 #include "base/error.h"

@@ -5,11 +5,16 @@
 
 #include "client/output.h"
 
+enum {
+    REPEAT_MS = 500,
+};
+
 struct interrupt {
     struct link *link;
     struct event *on_signal;
     struct sigaction before;
-    struct strings ids; /* that have yet to be killed */
+    struct timer *repeat;
+    struct strings ids;
 };
 
 static int wake_fd = -1;
@@ -26,17 +31,22 @@ static void ignore_answer(const struct http_answer *answer, void *arg)
 {
 }
 
-static void kill_all(evutil_socket_t fd, short what, void *arg)
+/* Again and again until the command ends, since the ResourceManager may be restarting. */
+static void kill_all(void *arg)
 {
     struct interrupt *interrupt = arg;
-    if (fd >= 0)
-        say("Killing the job; press Ctrl-C again to stop waiting for that");
     for (size_t i = 0; i < interrupt->ids.count; i++) {
         AUTO_FREE char *path = xformat("/v1/apps/%s/kill", interrupt->ids.items[i]);
         http_send(interrupt->link->rm, &(struct http_call){EVHTTP_REQ_POST, path}, ignore_answer,
                   NULL);
     }
-    strings_clear(&interrupt->ids);
+    timer_start(interrupt->repeat, REPEAT_MS);
+}
+
+static void on_woken(evutil_socket_t fd, short what, void *arg)
+{
+    say("Killing the job; press Ctrl-C to stop waiting for that");
+    kill_all(arg);
 }
 
 struct interrupt *interrupt_catch(struct link *link)
@@ -44,7 +54,8 @@ struct interrupt *interrupt_catch(struct link *link)
     struct interrupt *interrupt = xcalloc(1, sizeof *interrupt);
     interrupt->link = link;
     wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    interrupt->on_signal = event_new(link->loop, wake_fd, EV_READ, kill_all, interrupt);
+    interrupt->on_signal = event_new(link->loop, wake_fd, EV_READ, on_woken, interrupt);
+    interrupt->repeat = timer_new(link->loop, kill_all, interrupt);
     if (wake_fd < 0 || !interrupt->on_signal || event_add(interrupt->on_signal, NULL) < 0)
         out_of_memory();
     sigaction(SIGINT,
@@ -59,6 +70,7 @@ void interrupt_release(struct interrupt *interrupt)
         return;
     sigaction(SIGINT, &interrupt->before, NULL);
     event_free(interrupt->on_signal);
+    timer_free(interrupt->repeat);
     close(take_fd(&wake_fd));
     strings_clear(&interrupt->ids);
     free(interrupt);
@@ -68,7 +80,7 @@ void interrupt_guard(struct interrupt *interrupt, const char *id)
 {
     strings_add(&interrupt->ids, id);
     if (has_come)
-        kill_all(-1, 0, interrupt);
+        kill_all(interrupt);
 }
 
 bool interrupt_has_come(void)

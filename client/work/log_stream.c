@@ -276,6 +276,16 @@ static void list_node(struct log_stream *stream, const char *node)
     http_send(source->peer, &(struct http_call){EVHTTP_REQ_GET, path}, on_listing, source);
 }
 
+/* They share their logs, which outlive the nodes that wrote them. */
+static void list_any_local_node(struct log_stream *stream)
+{
+    AUTO_FREE char *node = daemons_node_id(DAEMON_FIRST_NODE);
+    if (node && daemons_pid(DAEMON_FIRST_NODE))
+        list_node(stream, node);
+    else
+        strings_add(&stream->missing, "the local cluster's first node is not running");
+}
+
 static void list_all(void *arg)
 {
     struct log_stream *stream = arg;
@@ -283,14 +293,10 @@ static void list_all(void *arg)
     stream->listing_started_ms = clock_steady_ms();
     strings_clear(&stream->missing); /* whatever failed is tried again */
 
-    /* A local cluster's nodes share their logs, which outlive the nodes that wrote them. */
-    AUTO_FREE char *any = stream->link->local_conf && daemons_pid(DAEMON_FIRST_NODE)
-                              ? daemons_node_id(DAEMON_FIRST_NODE)
-                              : NULL;
     const json_t *nodes = json_object_get(stream->view, "nodes");
-    if (any)
-        list_node(stream, any);
-    for (size_t i = 0; !any && i < json_array_size(nodes); i++)
+    if (stream->link->local_conf)
+        list_any_local_node(stream);
+    for (size_t i = 0; !stream->link->local_conf && i < json_array_size(nodes); i++)
         list_node(stream, json_string_value(json_array_get(nodes, i)));
 }
 
@@ -332,6 +338,10 @@ int log_stream_finish(struct log_stream *stream, json_t *view, struct error *err
     settle(stream);
     list_all(stream);
     settle(stream);
+    if (stream->missing.count > 0 && link_repair(stream->link, err) == 0) {
+        list_all(stream);
+        settle(stream);
+    }
     AUTO_FREE char *list = strings_join(&stream->missing, "\n  ");
     return *list ? error_set(err, ERR_FAILED, "some logs could not be fetched:\n  %s", list) : 0;
 }

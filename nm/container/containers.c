@@ -257,6 +257,9 @@ void containers_files_arrived(void *arg)
 int containers_start(struct node *node, const char *token, const struct claims *grant,
                      const json_t *launch_json, struct error *err)
 {
+    const struct container *known = find(node, grant->container);
+    if (known && known->order.token && strcmp(known->order.token, token) == 0)
+        return 0; /* our first answer was lost */
     if (node->is_stopping)
         return error_set(err, ERR_CONFLICT, "node %s is stopping", node->id);
     AUTO(launch) *launch = launch_parse(launch_json, err);
@@ -265,7 +268,7 @@ int containers_start(struct node *node, const char *token, const struct claims *
     struct container_id id;
     if (container_id_parse(grant->container, &id, err) < 0)
         return -1;
-    if (find(node, grant->container))
+    if (known)
         return error_set(err, ERR_CONFLICT, "%s has been started or stopped already",
                          grant->container);
     if (grants_spend(node->grants, grant, clock_steady_ms(), err) < 0)
@@ -314,6 +317,7 @@ void containers_stop_all(struct node *node)
 {
     struct outcome reason = {0};
     outcome_set(&reason, CONTAINER_ABORTED, "node %s was shut down", node->id);
+    uplink_send(node->uplink, "closing", json_object());
     if (node->containers->alive == 0)
         uplink_leave(node->uplink);
     for (struct container *each = node->containers->by_name; each; each = each->hh.next)

@@ -119,7 +119,7 @@ static void change_room(struct sched_node *node, struct resources free, struct s
 
 void node_set_free(struct sched_node *node, struct resources free)
 {
-    change_room(node, free, node->reserved_for);
+    change_room(node, node->is_closed ? nothing : free, node->reserved_for);
 }
 
 void node_set_lasting(struct sched_node *node, struct resources lasting)
@@ -229,6 +229,12 @@ void sched_node_describe(struct sched_node *node, const char *rack, const struct
     leave_pools(node);
     join_pools(node, rack, labels);
     node->scheduler->review.is_unsettled = true;
+}
+
+void sched_node_close(struct sched_node *node)
+{
+    node->is_closed = true;
+    node_set_free(node, nothing);
 }
 
 void sched_node_remove(struct sched_node *node)

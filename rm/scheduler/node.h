@@ -24,6 +24,7 @@ struct sched_node {
     struct resources lasting; /* capacity, less what AppMasters hold */
     uint64_t units_in_use[COUNTABLE_KINDS];
     struct pool *rack;
+    bool is_closed;
 
     struct resources reserved;
     struct sched_node *next_reserved, *prev_reserved;

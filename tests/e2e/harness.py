@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import re
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -27,6 +28,11 @@ def is_alive(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
+
+
+def kill(pid):
+    os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: not is_alive(pid), "the process to die")
 
 
 def defines(settings):
@@ -85,8 +91,8 @@ class Bobbin:
 
     def __exit__(self, *failure):
         for process in self._spawned:
-            process.kill()
-            process.communicate()
+            with process:
+                process.kill()
         self("cluster", "stop")
         logs = list(self.home.glob("*.log"))
         if not self.expects_crashes:

@@ -5,19 +5,16 @@ import shutil
 import signal
 import socket
 import sqlite3
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from harness import application_id, defines, is_alive, wait_until
+from harness import application_id, defines, is_alive, kill, wait_until
 
 
 def pids(status):
     return [daemon["pid"] for daemon in [status["resourcemanager"], *status["nodemanagers"]]]
-
-
-def kill(pid):
-    os.kill(pid, signal.SIGKILL)
-    wait_until(lambda: not is_alive(pid), "the process to die")
 
 
 def test_status_and_stop_start_nothing(mr):
@@ -94,6 +91,38 @@ def test_site_file_changes_reach_an_idle_on_demand_cluster(mr):
     assert mr(*size).stdout == "1024\n"
     mr.write_site("yarn-site.json", {"yarn.scheduler.minimum-allocation-mb": 512})
     assert mr(*size).stdout == "512\n"
+
+
+def test_replacing_an_idle_cluster_loses_no_submission(mr, tmp_path):
+    (tmp_path / "yarn-site.json").write_text('{"yarn.scheduler.minimum-allocation-mb": 512}')
+
+    def run_many(conf_dir):
+        for _ in range(8):
+            assert mr("run", "echo", "ran", env={"MR_CONF_DIR": str(conf_dir)}).stdout == "ran\n"
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(run_many, [mr.conf_dir, tmp_path]))
+
+
+def test_smaller_cluster_first_clears_up_after_a_dead_node(mr):
+    status = mr.start(nodes=2, settings={"yarn.nodemanager.resource.cpu-vcores": 1})
+    app = mr.detach("run", "-n", 2, "--", "sh", "-c", "echo $$ >> tasks; exec sleep 1000")
+    wait_until(lambda: Path("tasks").exists() and len(Path("tasks").read_text().split()) == 2)
+    for pid in pids(status):
+        kill(pid)
+    wait_until(lambda: mr("cluster", "start", status=None).returncode == 0)
+    assert not any(map(is_alive, Path("tasks").read_text().split()))
+    assert mr.view(app)["state"] == "FAILED"
+
+
+def test_environment_of_a_finished_application_leaves_the_disk(mr):
+    mr("run", "true", env={"PASSWORD": "open-sesame", "PADDING": "x" * 100000})
+
+    def holders():
+        search = subprocess.run(["grep", "-rls", "open-sesame", mr.home], capture_output=True)
+        return search.stdout
+
+    wait_until(lambda: not holders(), "the secret to go")
 
 
 def test_default_sizes_shrink_to_fit_a_small_node(mr):

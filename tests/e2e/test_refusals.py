@@ -108,6 +108,16 @@ def test_c_job_is_compiled_again_only_when_it_or_a_header_changes(mr):
         assert Path("compiled").read_text().count("\n") == compilations
 
 
+def test_c_job_follows_changes_to_code_that_it_links(mr):
+    Path("job.c").write_text(JOB)
+    Path("label.h").write_text("extern const char LABEL[];\n")
+    for label in ("one", "two"):
+        Path("label.c").write_text(f'const char LABEL[] = "{label}";\n')
+        subprocess.run(["cc", "-c", "-fPIC", "label.c"], check=True)
+        mr("jar", "job.c", "in", label, env={"LDLIBS": "label.o"})
+        assert parts(label) == [f"{label}\t2\n".encode()]
+
+
 def test_shared_object_job(mr, build):
     Path("job.c").write_text(JOB)
     Path("label.h").write_text('#define LABEL "lines"\n')

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import application_id, counters, is_alive, parts, wait_until
+from harness import application_id, call, counters, is_alive, kill, parts, wait_until
 
 # Counts lines. The settings `map` and `reduce` are shell commands that each attempt runs first,
 # with its id in $1; a status of 1 fails the attempt, and 2 crashes it.
@@ -151,22 +151,22 @@ def test_acknowledged_job_survives_a_killed_daemon(mr, job, victim):
     held_pid()
     status = mr.status()
     daemon = status[victim] if victim == "resourcemanager" else status["nodemanagers"][0]
-    os.kill(daemon["pid"], signal.SIGKILL)
-    wait_until(lambda: not is_alive(daemon["pid"]))
+    kill(daemon["pid"])
     mr("application", "list")
     Path("go").touch()
     assert client.wait() == 0, client.stderr.read()
     assert parts("out") == ANSWER
 
 
-def test_command_is_not_run_twice_after_the_resourcemanager_restarts(mr):
-    app = mr.detach("run", "--", "sh", "-c", f"echo >> runs; {HOLD}", "sh", "", "1")
+def test_after_a_restart_a_command_runs_only_if_it_had_not_begun(mr):
+    status = mr.start(settings={"yarn.nodemanager.resource.memory-mb": 2048})
+    begun = mr.detach("run", "--", "sh", "-c", f"echo >> runs; {HOLD}", "sh", "", "1")
     held_pid()
-    pid = mr.status()["resourcemanager"]["pid"]
-    os.kill(pid, signal.SIGKILL)
-    wait_until(lambda: not is_alive(pid))
-    assert "restarted" in mr("application", "wait", app, status=1).stderr
+    queued = mr.detach("run", "true")
+    kill(status["resourcemanager"]["pid"])
+    assert "restarted" in mr("application", "wait", begun, status=1).stderr
     assert Path("runs").read_text() == "\n"
+    mr("application", "wait", queued)
 
 
 def test_of_two_jobs_with_one_output_one_is_refused(mr, job):
@@ -176,3 +176,50 @@ def test_of_two_jobs_with_one_output_one_is_refused(mr, job):
     mr("application", "kill", blocker)
     assert sorted(mr("application", "wait", app, status=None).returncode for app in apps) == [0, 2]
     assert parts("out") == ANSWER
+
+
+def test_clean_up_keeps_the_appmasters_room(mr, job):
+    mr.start(settings={"yarn.nodemanager.resource.memory-mb": 4096})
+    app = mr.detach("jar", *job(reduce=HOLD))
+    held_pid()
+    mr.detach("run", "--memory", 3072, "sleep", 1000)
+    mr("application", "kill", app)
+    assert not Path("out").exists()
+
+
+def test_acknowledged_kill_survives_the_resourcemanager(mr, job):
+    status = mr.start(settings={"yarn.nodemanager.sleep-delay-before-sigkill.ms": 60000})
+    app = mr.detach("jar", *job(map=f"trap '' TERM; {HOLD}"))
+    held_pid()
+    assert call(f"{status['url']}/v1/apps/{app}/kill", "POST", mr.token())[0] == 200
+    kill(status["resourcemanager"]["pid"])
+    Path("go").touch()
+    assert "killed" in mr("application", "wait", app, status=1).stderr
+    assert not Path("out").exists()
+
+
+def test_ctrl_c_while_the_resourcemanager_is_down(mr, job):
+    client = mr.spawn("jar", *job(map=HOLD))
+    held_pid()
+    rm = mr.status()["resourcemanager"]["pid"]
+    os.kill(rm, signal.SIGSTOP)
+    client.send_signal(signal.SIGINT)
+    wait_until(lambda: "Killing" in client.stderr.readline())
+    kill(rm)
+    assert client.wait() == 130
+    assert [app["state"] for app in mr.json("application", "list", "--all")] == ["KILLED"]
+
+
+def test_node_that_is_stopping_is_given_no_work(mr):
+    status = mr.start(2, {"yarn.nodemanager.resource.cpu-vcores": 2,
+                          "yarn.nodemanager.sleep-delay-before-sigkill.ms": 60000})
+    mr.detach("run", "--", "sh", "-c",
+              f"trap 'touch warned' TERM; echo $MR_NODE_ID > node; {HOLD}", "sh", "", "1")
+    held_pid()
+    [stopping] = [n for n in status["nodemanagers"] if n["id"] == Path("node").read_text().strip()]
+    os.kill(stopping["pid"], signal.SIGTERM)
+    wait_until(lambda: Path("warned").exists()
+               and mr.rest(f"/nodes/{stopping['id']}")["node"]["availMemoryMB"] == 0)
+    result = mr("run", "-n", 20, "--", "sh", "-c", "echo $MR_NODE_ID")
+    assert stopping["id"] not in result.stdout
+    Path("go").touch()

@@ -110,6 +110,14 @@ def test_ctrl_c_kills_the_job(mr):
     assert [app["state"] for app in mr.json("application", "list", "--all")] == ["KILLED"]
 
 
+def test_closing_its_output_kills_the_job(mr):
+    process = mr.spawn("run", "--", "sh", "-c", "while echo more; do sleep 0.01; done")
+    assert process.stdout.readline() == "more\n"
+    process.stdout.close()
+    assert process.wait() == 130
+    assert mr.json("application", "list") == []
+
+
 def test_losing_the_client_does_not(mr):
     process = mr.spawn("run", "--", "sh", "-c", f"{HOLD}; exit 4")
     task_pid()

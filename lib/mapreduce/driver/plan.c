@@ -224,7 +224,12 @@ static void wait_for(mr_plan *api)
 
 static int64_t counter(mr_plan *api, const char *group, const char *name)
 {
-    return counters_get(plan_in(api, PLAN_ENDED, "mr_counter")->counters, group, name);
+    const struct plan *plan = plan_in(api, PLAN_ENDED, "mr_counter");
+    if (!plan->counters)
+        escape_failure(
+            "the output of job %s is whole, but its counters were lost with its AppMaster",
+            plan->spec->entry);
+    return counters_get(plan->counters, group, name);
 }
 
 static const struct mr_plan_calls_ plan_calls = {

@@ -12,7 +12,8 @@ enum exit_status {
 struct driver_host {
     /* `spec` has passed job_spec_check. Returns a handle for `wait`, or -1. */
     int (*submit)(void *arg, const struct job_spec *spec, struct error *err);
-    /* Shows the job's progress and its end. Returns an exit status, and new `counters`. */
+    /* Shows the job's progress and its end. Returns an exit status, and new `counters`,
+     * or NULL if the job gave none. */
     int (*wait)(void *arg, int handle, json_t **counters);
     void *arg;
     bool detach;    /* submit, but do not wait */
