@@ -16,7 +16,11 @@ function(bobbin_library name)
   endif()
 endfunction()
 
+# All that is installed, without the tests.
+add_custom_target(product)
+
 function(bobbin_place name folder)
+  add_dependencies(product ${name})
   set_target_properties(${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})

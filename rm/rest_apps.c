@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/choices.h"
 #include "base/clock.h"
 #include "rm/rest.h"
-#include "rm/rest_lists.h"
 #include "rm/store.h"
 #include "rm/view.h"
 
@@ -97,18 +97,18 @@ static int read_period(const struct http_request *request, const char *begin, co
 static int read_filters(struct listing *listing, struct error *err)
 {
     const struct http_request *request = listing->request;
-    rest_query_values(request, "states", &listing->states);
-    rest_query_values(request, "state", &listing->states);
-    rest_query_values(request, "finalStatus", &listing->final_statuses);
-    rest_query_values(request, "applicationTypes", &listing->types);
+    http_query_list(request, "states", &listing->states);
+    http_query_list(request, "state", &listing->states);
+    http_query_list(request, "finalStatus", &listing->final_statuses);
+    http_query_list(request, "applicationTypes", &listing->types);
     listing->user = http_query(request, "user");
     listing->queue = http_query(request, "queue");
     listing->name = http_query(request, "name");
-    if (rest_check_choices(&listing->states,
-                           "NEW NEW_SAVING SUBMITTED ACCEPTED RUNNING FINISHED FAILED KILLED",
-                           err) < 0 ||
-        rest_check_choices(&listing->final_statuses, "UNDEFINED SUCCEEDED FAILED KILLED ENDED",
-                           err) < 0 ||
+    if (choices_check(&listing->states,
+                      "NEW NEW_SAVING SUBMITTED ACCEPTED RUNNING FINISHED FAILED KILLED",
+                      err) < 0 ||
+        choices_check(&listing->final_statuses, "UNDEFINED SUCCEEDED FAILED KILLED ENDED", err) <
+            0 ||
         read_period(request, "startedTimeBegin", "startedTimeEnd", &listing->started, err) < 0 ||
         read_period(request, "finishedTimeBegin", "finishedTimeEnd", &listing->finished, err) < 0 ||
         http_query_int(request, "limit", &listing->limit, err) < 0)
@@ -136,9 +136,9 @@ static bool consider(void *arg, const json_t *summary)
 {
     struct listing *listing = arg;
     if (!json_object_get(listing->live, json_get_string(summary, "id")) &&
-        rest_selects(&listing->states, json_get_string(summary, "state")) &&
-        rest_selects(&listing->final_statuses, json_get_string(summary, "final_status")) &&
-        rest_selects(&listing->types, json_get_string(summary, "type")) &&
+        choices_include(&listing->states, json_get_string(summary, "state")) &&
+        choices_include(&listing->final_statuses, json_get_string(summary, "final_status")) &&
+        choices_include(&listing->types, json_get_string(summary, "type")) &&
         has_text(summary, "user", listing->user) && has_text(summary, "queue", listing->queue) &&
         has_text(summary, "name", listing->name) &&
         is_within(summary, "started", listing->started) &&
@@ -181,8 +181,9 @@ int rest_apps(struct http_request *request, struct error *err)
         json_object_set_new(listing->live, app->name.text, json_true());
     }
     const struct strings *states = &listing->states;
-    if (wants_more(listing) && (rest_selects(states, "FINISHED") ||
-                                rest_selects(states, "FAILED") || rest_selects(states, "KILLED")))
+    if (wants_more(listing) &&
+        (choices_include(states, "FINISHED") || choices_include(states, "FAILED") ||
+         choices_include(states, "KILLED")))
         store_scan(rm->store, consider, send_listing, TAKE(listing));
     else
         send_listing(TAKE(listing), NULL);

@@ -1,9 +1,9 @@
 #include <string.h>
 
+#include "base/choices.h"
 #include "rm/kinds.h"
 #include "rm/node.h"
 #include "rm/rest.h"
-#include "rm/rest_lists.h"
 #include "rm/view.h"
 
 static const char *const node_states[] = {
@@ -98,14 +98,14 @@ static json_t *node_json(const struct node *node)
 int rest_nodes(struct http_request *request, struct error *err)
 {
     AUTO_STRINGS struct strings states = {0};
-    rest_query_values(request, "states", &states);
-    if (rest_check_choices(
-            &states, "NEW RUNNING UNHEALTHY DECOMMISSIONING DECOMMISSIONED LOST REBOOTED SHUTDOWN",
-            err) < 0)
+    http_query_list(request, "states", &states);
+    if (choices_check(&states,
+                      "NEW RUNNING UNHEALTHY DECOMMISSIONING DECOMMISSIONED LOST REBOOTED SHUTDOWN",
+                      err) < 0)
         return -1;
     json_auto_t *nodes = json_array();
     for (struct node *node = ((struct rm *)request->context)->nodes; node; node = node->hh.next) {
-        if (rest_selects(&states, node_states[node->state]))
+        if (choices_include(&states, node_states[node->state]))
             json_array_append_new(nodes, node_json(node));
     }
     /* An empty list has no inner member. */

@@ -1,7 +1,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "base/clock.h"
+#include "base/choices.h"
 #include "base/text.h"
 #include "client/command.h"
 #include "client/output.h"
@@ -28,6 +28,13 @@ static int compare_starts(const void *a, const void *b)
                                     json_get_string(*(json_t *const *)b, "id"));
 }
 
+/* YARN calls a job that failed FINISHED, which is not what people look for. */
+static const char *shown_state(const json_t *app)
+{
+    const char *outcome = json_get_string(app, "finalStatus");
+    return strcmp(outcome, "UNDEFINED") == 0 ? json_get_string(app, "state") : outcome;
+}
+
 static void print_list(const json_t *apps)
 {
     size_t count = json_array_size(apps);
@@ -39,11 +46,9 @@ static void print_list(const json_t *apps)
     json_auto_t *rows = json_pack("[[s, s, s, s, s, s, s, s]]", "ID", "STATE", "PROGRESS",
                                   "STARTED", "TIME", "USER", "QUEUE", "NAME");
     for (json_t **app = sorted; *app; app++) {
-        const char *outcome = json_get_string(*app, "finalStatus");
         json_array_append_new(
             rows,
-            json_pack("[s, s, o, o, s, s, s, s]", json_get_string(*app, "id"),
-                      strcmp(outcome, "UNDEFINED") == 0 ? json_get_string(*app, "state") : outcome,
+            json_pack("[s, s, o, o, s, s, s, s]", json_get_string(*app, "id"), shown_state(*app),
                       json_textf("%d%%", (int)json_number_value(json_object_get(*app, "progress"))),
                       time_text(json_get_int(*app, "startedTime")),
                       text_duration(json_get_int(*app, "elapsedTime")).text,
@@ -65,22 +70,32 @@ static int list(struct args *args, struct error *err)
     if (options_read(args, options, OPTIONS_ANYWHERE, err) < 0 ||
         args_expect(args, 0, 0, "", err) < 0)
         return -1;
-    if (wants_all || (states && strcasecmp(states, "ALL") == 0))
-        states = "";
-    AUTO_FREE char *states_text = http_escape(states ? states : LINK_UNFINISHED_STATES);
+    AUTO_STRINGS struct strings wanted = {0};
+    if (states && !wants_all && strcasecmp(states, "ALL") != 0)
+        strings_add_split(&wanted, states, ',');
+    if (choices_check(&wanted,
+                      "NEW NEW_SAVING SUBMITTED ACCEPTED RUNNING FINISHED SUCCEEDED FAILED KILLED",
+                      err) < 0)
+        return -1;
     AUTO_FREE char *types_text = http_escape(types);
-    AUTO_FREE char *path =
-        xformat("/ws/v1/cluster/apps?states=%s&applicationTypes=%s", states_text, types_text);
+    AUTO_FREE char *path = xformat("/ws/v1/cluster/apps?states=%s&applicationTypes=%s",
+                                   states || wants_all ? "" : LINK_UNFINISHED_STATES, types_text);
     AUTO(link) *link = link_open_default(err);
     json_auto_t *reply = link ? link_get(link, path, err) : NULL;
     if (!reply)
         return -1;
-    json_auto_t *apps = rest_items(reply, "apps", "app");
+    json_auto_t *listed = rest_items(reply, "apps", "app"), *apps = json_array();
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        json_t *app = json_array_get(listed, i);
+        if (choices_include(&wanted, shown_state(app)) ||
+            choices_include(&wanted, json_get_string(app, "state")))
+            json_array_append(apps, app);
+    }
     if (as_json)
         output_json(apps);
     else
         print_list(apps);
-    if (!as_json && !states && json_array_size(apps) == 0 && output_flush(err) == 0)
+    if (!as_json && !states && !wants_all && json_array_size(apps) == 0 && output_flush(err) == 0)
         say("Nothing is running; --all lists the finished ones too");
     return 0;
 }
@@ -283,7 +298,7 @@ const struct command application_command = {
     "       mr application priority ID N\n"
     "\n"
     "`list` shows those that have not ended, unless --all. The states are ACCEPTED, RUNNING,\n"
-    "FINISHED, FAILED and KILLED. `kill` returns when nothing of the application is left. `wait`\n"
+    "SUCCEEDED, FAILED and KILLED. `kill` returns when nothing of the application is left. `wait`\n"
     "exits as the command that submitted it would have.\n"
     "`move` takes its containers along. A higher priority goes first.\n",
     run_application,

@@ -4,6 +4,8 @@
 #include "client/command.h"
 #include "client/output.h"
 #include "conf/site.h"
+#include "mapreduce/job/check.h"
+#include "protocol/priority.h"
 #include "queues/load.h"
 
 static struct conf *read_settings(struct args *args, const struct option_spec *own, size_t min,
@@ -95,7 +97,10 @@ static int check(struct args *args, struct error *err)
     AUTO_STRINGS struct strings warnings = {0};
     AUTO(queue_plan) *queues = queue_plan_read(conf, &warnings, err);
     say_each_warning(&warnings);
-    if (!queues || conf_check_together(conf, err) < 0)
+    const char *priority = conf_text(conf, CONF_JOB_PRIORITY);
+    if (!queues || conf_check_together(conf, err) < 0 || job_settings_check(conf, err) < 0 ||
+        (priority &&
+         priority_parse(priority, conf_name(CONF_JOB_PRIORITY), &(int64_t){0}, err) < 0))
         return -1;
     AUTO_FREE char *names = strings_join(&files, ", ");
     AUTO_FREE char *safe = text_printable(names, TEXT_ONE_LINE);

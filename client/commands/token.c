@@ -19,8 +19,9 @@ const struct command token_command = {
     "print your token, for the REST API",
     "usage: mr token\n"
     "\n"
-    "Prints the token that stands for you. Keep it as you would a password.\n"
+    "Prints the token that stands for you. Keep it as you would a password. `mr cluster status`\n"
+    "shows the URL to use it with.\n"
     "\n"
-    "  curl -H \"Authorization: Bearer $(mr token)\" http://127.0.0.1:8088/ws/v1/cluster/apps\n",
+    "  curl -H \"Authorization: Bearer $(mr token)\" URL/ws/v1/cluster/apps\n",
     run_token,
 };

@@ -235,6 +235,11 @@ json_t *conf_listing(const struct conf *conf)
     return rows;
 }
 
+void conf_warn(struct conf *conf, char *stolen_text)
+{
+    strings_add_owned(&conf->warnings, stolen_text);
+}
+
 void conf_take_warnings(struct conf *conf, struct strings *warnings)
 {
     for (size_t i = 0; i < conf->warnings.count; i++)

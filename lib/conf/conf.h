@@ -62,5 +62,6 @@ json_t *conf_job_settings(const struct conf *conf);
 /* [{"name", "value", "source"}] for every key that is known or set. */
 json_t *conf_listing(const struct conf *conf);
 
+void conf_warn(struct conf *conf, char *stolen_text);
 /* Warnings about what was set, such as likely misspellings. Each is handed out once. */
 void conf_take_warnings(struct conf *conf, struct strings *warnings);

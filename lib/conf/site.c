@@ -69,13 +69,23 @@ int conf_load_file(struct conf *conf, struct conf_source source, struct error *e
     return conf_set_all(conf, settings, source, err);
 }
 
+static void warn_of_xml(struct conf *conf, const char *json_path)
+{
+    AUTO_FREE char *xml =
+        xformat("%.*s.xml", (int)(strlen(json_path) - strlen(".json")), json_path);
+    if (access(xml, F_OK) == 0)
+        conf_warn(conf, xformat("%s is not read; `mr conf import` converts it", xml));
+}
+
 static int load_folder(struct conf *conf, const char *folder, const char *const *names,
                        struct strings *loaded, struct error *err)
 {
     for (; *names; names++) {
         AUTO_FREE char *path = path_join(folder, *names);
-        if (access(path, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR))
+        if (access(path, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR)) {
+            warn_of_xml(conf, path);
             continue;
+        }
         if (conf_load_file(conf, (struct conf_source){CONF_LAYER_SITE, path}, err) < 0)
             return -1;
         if (loaded)

@@ -189,6 +189,14 @@ const char *http_query(const struct http_request *request, const char *name)
     return evhttp_find_header(&request->query, name);
 }
 
+void http_query_list(const struct http_request *request, const char *name, struct strings *values)
+{
+    for (const struct evkeyval *item = request->query.tqh_first; item; item = item->next.tqe_next) {
+        if (strcmp(item->key, name) == 0)
+            strings_add_split(values, item->value, ',');
+    }
+}
+
 int http_query_int(const struct http_request *request, const char *name, int64_t *number,
                    struct error *err)
 {

@@ -63,6 +63,8 @@ void http_server_free(struct http_server *server);
 
 /* NULL if absent. */
 const char *http_query(const struct http_request *request, const char *name);
+/* Appends the comma-separated values of every parameter called `name`. */
+void http_query_list(const struct http_request *request, const char *name, struct strings *values);
 /* Leaves `number` alone if the parameter is absent; refuses one below 0. */
 int http_query_int(const struct http_request *request, const char *name, int64_t *number,
                    struct error *err);

@@ -64,6 +64,20 @@ def test_misspelt_key_draws_a_warning(mr):
     assert REDUCES in mr("conf", "get", "mapreduce.job.reduce", status=2).stderr
 
 
+@pytest.mark.parametrize("key", [
+    "mapreduce.output.fileoutputformat.compress.codec", "mapreduce.job.priority",
+    "mapreduce.job.inputformat.class", "fs.defaultFS",
+])
+def test_check_judges_names_too(mr, key):
+    mr.write_site("mapred-site.json", {key: "s3://nonsense"})
+    assert "nonsense" in mr("conf", "check", status=2).stderr
+
+
+def test_xml_site_file_is_not_ignored_in_silence(mr):
+    (mr.conf_dir / "mapred-site.xml").write_text("<configuration/>")
+    assert "mr conf import" in mr("conf", "check").stderr
+
+
 def test_conf_dir_must_exist(mr):
     assert "absent" in mr("conf", "check", env={"MR_CONF_DIR": "absent"}, status=2).stderr
 

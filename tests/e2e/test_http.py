@@ -55,6 +55,8 @@ def test_applications(mr):
     assert ids("states=RUNNING,ACCEPTED") == {live}
     assert ids("user=nobody-at-all") == set()
     assert len(ids("limit=2")) == 2
+    for state, app in (("succeeded", good), ("FAILED", bad), ("RUNNING,KILLED", live)):
+        assert [each["id"] for each in mr.json("application", "list", "--states", state)] == [app]
     wanted = {"state": "FINISHED", "finalStatus": "FAILED", "name": '<b>&"', "allocatedMB": -1}
     assert mr.rest(f"/apps/{bad}")["app"].items() >= wanted.items()
     assert mr.rest(f"/apps/{good}")["app"]["progress"] == 100

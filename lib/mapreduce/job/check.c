@@ -224,3 +224,16 @@ int job_spec_check(struct job_spec *spec, struct error *err)
     AUTO(split_plan) *plan = split_plan_for_files(files, spec->conf, err);
     return plan ? 0 : -1;
 }
+
+int job_settings_check(const struct conf *conf, struct error *err)
+{
+    static const enum conf_id codec_keys[] = {CONF_OUTPUT_CODEC, CONF_MAP_OUTPUT_CODEC};
+    for (size_t i = 0; i < COUNT_OF(codec_keys); i++) {
+        if (!codec_find(conf_text(conf, codec_keys[i]), err))
+            return error_wrap(err, "%s=%s", conf_name(codec_keys[i]),
+                              conf_text(conf, codec_keys[i]));
+    }
+    AUTO(job_spec) *spec = job_spec_new("", conf);
+    AUTO_FREE char *root = uri_resolve(conf, "/", URI_DEFAULT_FS, err);
+    return root ? apply_format_setting(spec, err) : -1;
+}
