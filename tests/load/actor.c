@@ -75,13 +75,12 @@ void actor_say(struct actor *actor, const char *type, json_t *stolen_fields)
     actor_act(actor);
 }
 
-void actor_open(struct actor *actor, struct troupe *troupe, const char *token, char *path,
+void actor_open(struct actor *actor, struct troupe *troupe, const char *token,
                 const struct message_handlers *handlers)
 {
     *actor = (struct actor){
         .troupe = troupe,
         .token = xstrdup(token),
-        .path = path,
         .is_listening = true,
         .heartbeat = timer_new(troupe->loop, exchange, actor),
     };

@@ -31,9 +31,9 @@ struct actor {
     struct actor *prev, *next; /* while it is queued */
 };
 
-/* Takes `path`, which may instead be set before it first acts. The handlers' context is the owner.
+/* Give it a `path`, which it frees, before it first acts. The handlers' context is the owner.
  */
-void actor_open(struct actor *actor, struct troupe *troupe, const char *token, char *path,
+void actor_open(struct actor *actor, struct troupe *troupe, const char *token,
                 const struct message_handlers *handlers);
 void actor_close(struct actor *actor);
 

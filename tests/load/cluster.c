@@ -203,8 +203,9 @@ static int on_start(void *context, const json_t *message, struct error *err)
     struct app *app =
         &cluster->apps[strtol(json_string_value(json_array_get(command, 0)), NULL, 10)];
     start_container(node, token);
-    actor_open(&app->actor, &cluster->app_troupe, token, xstrdup("/v1/appmaster/exchange"),
+    actor_open(&app->actor, &cluster->app_troupe, token,
                &(struct message_handlers){handlers, COUNT_OF(handlers), app});
+    app->actor.path = xstrdup("/v1/appmaster/exchange");
     http_send(cluster->peer,
               &(struct http_call){EVHTTP_REQ_POST, "/v1/appmaster/register", .token = token},
               on_registered, app);
@@ -271,7 +272,7 @@ static void register_node(struct cluster *cluster, int64_t index)
     AUTO_FREE char *token = secret_sign(cluster->subject->secret, &claims);
     struct node *node = &cluster->nodes[index];
     node->cluster = cluster;
-    actor_open(&node->actor, &cluster->node_troupe, token, NULL,
+    actor_open(&node->actor, &cluster->node_troupe, token,
                &(struct message_handlers){handlers, COUNT_OF(handlers), node});
 
     json_t *body = resources_json(node_size);
