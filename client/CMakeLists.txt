@@ -4,7 +4,7 @@ add_subdirectory(examples)
 add_subdirectory(hadoop)
 
 bobbin_program(mr FOLDER bin
-  SOURCES main.c options.c output.c
+  SOURCES conf_import.c main.c options.c output.c
           cluster/daemons.c cluster/layout.c cluster/link.c cluster/local.c cluster/welcome.c
           commands/admin.c commands/application.c commands/cluster.c commands/conf.c
           commands/daemon.c commands/jar.c commands/logs.c commands/queue.c commands/run.c

@@ -122,14 +122,15 @@ static int load_layers(struct conf *conf, const struct strings *files,
     if ((is_hadoop() && conf_set(conf, conf_name(CONF_DEFAULT_FS), "hdfs:///", hadoop, err) < 0) ||
         conf_load_site(conf, NULL, err) < 0)
         return -1;
-    for (size_t i = 0; files && i < files->count; i++) {
-        if (conf_load_file(conf, (struct conf_source){CONF_LAYER_FILE, files->items[i], is_job},
-                           err) < 0)
-            return -1;
-    }
+    /* These win whatever the order, and ${...} in an XML file must see them. */
     for (size_t i = 0; assignments && i < assignments->count; i++) {
         if (conf_assign(conf, assignments->items[i],
                         (struct conf_source){CONF_LAYER_COMMAND_LINE, "-D", is_job}, err) < 0)
+            return -1;
+    }
+    for (size_t i = 0; files && i < files->count; i++) {
+        if (conf_load_file(conf, (struct conf_source){CONF_LAYER_FILE, files->items[i], is_job},
+                           err) < 0)
             return -1;
     }
     return conf_check_together(conf, err);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "client/command.h"
+#include "client/conf_import.h"
 #include "client/output.h"
 #include "conf/site.h"
 #include "mapreduce/job/check.h"
@@ -110,19 +111,22 @@ static int check(struct args *args, struct error *err)
 
 static int run_conf(struct args *args, struct error *err)
 {
-    static const struct verb verbs[] = {{"show", show}, {"get", get}, {"check", check}};
+    static const struct verb verbs[] = {
+        {"show", show}, {"get", get}, {"check", check}, {"import", conf_import}};
     return verb_run(verbs, COUNT_OF(verbs), args, err);
 }
 
 const struct command conf_command = {
     "conf",
-    "show or check the settings",
+    "show, check or import the settings",
     "usage: mr conf show [WORD] [--json]   every key (that has WORD in it), its value and its "
     "source\n"
     "       mr conf get KEY [--json]       one value\n"
     "       mr conf check [FILE]...        check the site files, and these\n"
+    "       mr conf import [--to DIR] FILE.xml...\n"
+    "                                      print Hadoop's files as JSON, or write each into DIR\n"
     "\n"
-    "Each takes -D KEY=VALUE and -conf FILE. The site files are in MR_CONF_DIR, or else in\n"
+    "The first three take -D KEY=VALUE and -conf FILE. Site files are in MR_CONF_DIR, or else in\n"
     "/etc/bobbin and then ~/.config/bobbin. `show --json` includes each key's help.\n",
     run_conf,
 };

@@ -7,7 +7,7 @@
 
 #define WORK_OPTIONS_HELP                                                                          \
     "  -D KEY=VALUE       a setting; `mr conf show` lists them\n"                                  \
-    "  -conf FILE         settings from a JSON file\n"                                             \
+    "  -conf FILE         settings from a JSON or Hadoop XML file\n"                               \
     "  -files A,B#NAME    files to place in each container's folder\n"                             \
     "  -archives A,B#NAME the same, unpacked: tar, tar.gz, tgz, zip or jar\n"                      \
     "  --verbose          show each of the eight steps, with its time\n"                           \

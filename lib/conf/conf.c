@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 struct conf {
-    json_t *entries; /* name -> {"text", "layer", "source"}; an entry never changes */
+    json_t *entries; /* name -> {"text", "layer", "source", "final"}; an entry never changes */
     struct strings warnings;
 };
 
@@ -87,10 +87,17 @@ int conf_set(struct conf *conf, const char *name, const char *value, struct conf
         return error_wrap(err, "%s", source.name);
     if (!key)
         warn_if_misspelt(conf, trimmed, source);
-    if (json_get_int(json_object_get(conf->entries, name), "layer") > source.layer)
+    const json_t *earlier = json_object_get(conf->entries, name);
+    if (json_get_int(earlier, "layer") > source.layer)
         return 0;
-    json_t *entry = json_pack("{s:s, s:i, s:o}", "text", value, "layer", (int)source.layer,
-                              "source", json_text(source.name));
+    if (json_is_true(json_object_get(earlier, "final")) && source.layer <= CONF_LAYER_FILE) {
+        strings_add_owned(&conf->warnings,
+                          xformat("%s: %s is final in %s, so this is ignored", source.name, name,
+                                  json_get_string(earlier, "source")));
+        return 0;
+    }
+    json_t *entry = json_pack("{s:s, s:i, s:o, s:b}", "text", value, "layer", (int)source.layer,
+                              "source", json_text(source.name), "final", source.is_final);
     if (!entry || json_object_set_new(conf->entries, name, entry) < 0)
         return error_set(err, ERR_INVALID, "%s: %s=%s is not UTF-8 text", source.name, name, value);
     return 0;

@@ -18,6 +18,7 @@ struct conf_source {
     enum conf_layer layer;
     const char *name; /* for messages: a path, or "-D" */
     bool is_job;      /* so the daemons' keys are refused */
+    bool is_final;    /* so later files cannot change it */
 };
 
 struct conf;

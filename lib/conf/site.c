@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "conf/xml.h"
 
 enum {
     MAX_FILE_BYTES = 8 << 20,
@@ -46,6 +47,8 @@ int conf_load_file(struct conf *conf, struct conf_source source, struct error *e
     AUTO_FREE char *contents = file_read(path, MAX_FILE_BYTES, &size, err);
     if (!contents)
         return -1;
+    if (conf_looks_like_xml(contents, size))
+        return conf_set_xml(conf, contents, size, source, err);
     if (strlen(contents) != size)
         return error_set(err, ERR_INVALID,
                          "%s is not UTF-8 text; if it is UTF-16, convert it with "
@@ -53,13 +56,8 @@ int conf_load_file(struct conf *conf, struct conf_source source, struct error *e
                          path);
 
     const char *text = contents + (text_starts_with(contents, "\xef\xbb\xbf") ? 3 : 0);
-    char first = text[strspn(text, " \t\r\n")];
-    if (first == '\0')
+    if (text[strspn(text, " \t\r\n")] == '\0')
         return 0;
-    if (first == '<')
-        return error_set(err, ERR_INVALID,
-                         "%s is XML; settings are one JSON object, as in {\"key\": \"value\"}",
-                         path);
 
     json_error_t why;
     json_auto_t *settings = json_loads(text, JSON_REJECT_DUPLICATES, &why);

@@ -9,7 +9,7 @@ int conf_load_site(struct conf *conf, struct strings *loaded, struct error *err)
 /* The same for capacity-scheduler.json, which is apart so that a slip in it stops no command. */
 int conf_load_queue_file(struct conf *conf, struct strings *loaded, struct error *err);
 
-/* Loads one JSON file, whose path is `source.name`. */
+/* Loads one file, JSON or Hadoop's XML, whose path is `source.name`. */
 int conf_load_file(struct conf *conf, struct conf_source source, struct error *err);
 
 /* Refuses settings that are each valid but contradict one another. */
