@@ -37,19 +37,11 @@ static int print_unpacked(const char *location, struct error *err)
     return (int)got;
 }
 
-/* As in Java, what is not UTF-8 becomes U+FFFD. */
 static void append_item(struct buffer *text, enum writable type, mr_value item, char end)
 {
-    struct slice left = {item.data, type == WRITABLE_TEXT ? item.size : 0};
-    while (left.size > 0) {
-        size_t malformed, good = utf8_span(left, &malformed);
-        buffer_append(text, left.data, good);
-        if (good == left.size)
-            break;
-        buffer_append(text, "\uFFFD", strlen("\uFFFD"));
-        left = (struct slice){left.data + good + malformed, left.size - good - malformed};
-    }
-    if (type != WRITABLE_TEXT)
+    if (type == WRITABLE_TEXT)
+        utf8_repair((struct slice){item.data, item.size}, text);
+    else
         writable_print(type, item, text);
     buffer_append(text, &end, 1);
 }

@@ -9,22 +9,12 @@
 static const struct translation {
     const char *program, *theirs, *ours;
 } translations[] = {
-    {"hadoop", "fs", "fs"},
-    {"hadoop", "dfs", "fs"},
-    {"hadoop", "jar", "jar"},
-    {"hadoop", "job", "job"},
-    {"hdfs", "dfs", "fs"},
-    {"hdfs", "getconf", "conf"},
-    {"mapred", "streaming", "streaming"},
-    {"mapred", "job", "job"},
-    {"yarn", "jar", "jar"},
-    {"yarn", "application", "application"},
-    {"yarn", "app", "application"},
-    {"yarn", "logs", "logs"},
-    {"yarn", "node", "node"},
-    {"yarn", "queue", "queue"},
-    {"yarn", "top", "top"},
-    {"yarn", "rmadmin", "admin"},
+    {"hadoop", "fs", "fs"},         {"hadoop", "dfs", "fs"},
+    {"hadoop", "jar", "jar"},       {"hdfs", "dfs", "fs"},
+    {"hdfs", "getconf", "conf"},    {"mapred", "streaming", "streaming"},
+    {"yarn", "jar", "jar"},         {"yarn", "application", "application"},
+    {"yarn", "app", "application"}, {"yarn", "logs", "logs"},
+    {"yarn", "queue", "queue"},     {"yarn", "rmadmin", "admin"},
 };
 
 static bool is_for_this_name(const struct translation *translation)
@@ -41,11 +31,13 @@ bool is_hadoop(void)
     return false;
 }
 
-/* These choose Java's settings and its logging. */
-static void skip_shell_options(struct args *args)
+static void read_leading_options(struct args *args)
 {
-    while (args->count >= 2 &&
-           (strcmp(*args->items, "--config") == 0 || strcmp(*args->items, "--loglevel") == 0)) {
+    while (args->count >= 2) {
+        if (strcmp(*args->items, "--config") == 0)
+            setenv("MR_CONF_DIR", args->items[1], true);
+        else if (strcmp(*args->items, "--loglevel") != 0)
+            return;
         args_shift(args);
         args_shift(args);
     }
@@ -61,7 +53,7 @@ static int translate_getconf(struct args *args, struct error *err)
 
 int hadoop_translate(struct args *args, struct error *err)
 {
-    skip_shell_options(args);
+    read_leading_options(args);
     const char *word = args->count > 0 ? *args->items : "";
     if (strcmp(word, "version") == 0) {
         puts("Hadoop " HADOOP_VERSION "\nThis is Bobbin " BOBBIN_VERSION

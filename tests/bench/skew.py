@@ -1,6 +1,8 @@
 """A hot key: against the GNU tools, and under each of the remedies."""
 
+import re
 from dataclasses import dataclass
+from statistics import median
 
 from bobbin import as_options
 from jobs import Job, Order
@@ -36,6 +38,15 @@ def wordcount(setup):
     return race(setup, Job("wordcount", [digits(setup)]), target=2, rival="GNU")
 
 
+def describe(runs):
+    """CPU time is summed over a command's jobs."""
+    cpu_ms = median(sum(map(int, re.findall(r"CPU time spent \(ms\)=(\d+)", run.messages)))
+                    for run in runs)
+    hot = re.search(r"^Skew: (the hot .*? had \d+%)", runs[0].messages, re.MULTILINE)
+    return (f"{time_text(median_seconds(runs))}; {time_text(cpu_ms / 1000)} of CPU"
+            + (f"; {hot[1]}" if hot else ""))
+
+
 def compare(setup, work, ways):
     """Each way is a remedy, a library, the job's name in it, and perhaps a number of reducers."""
     data = digits(setup)
@@ -47,7 +58,7 @@ def compare(setup, work, ways):
                 so_far.append(setup.stopwatch.time(setup.bobbin, job))
                 check_same(job, so_far[-1].output, next(iter(runs.values()))[0].output,
                            f"{job.label} and the first way")
-    return [Figure(job.label, time_text(median_seconds(runs[job]))) for job in runs]
+    return [Figure(job.label, describe(runs[job])) for job in runs]
 
 
 def remedies(setup):

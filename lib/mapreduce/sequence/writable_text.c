@@ -110,3 +110,15 @@ size_t utf8_span(struct slice text, size_t *malformed)
     }
     return done;
 }
+
+void utf8_repair(struct slice text, struct buffer *out)
+{
+    while (text.size > 0) {
+        size_t malformed, good = utf8_span(text, &malformed);
+        buffer_append(out, text.data, good);
+        if (good == text.size)
+            break;
+        buffer_append(out, "\uFFFD", strlen("\uFFFD"));
+        text = (struct slice){text.data + good + malformed, text.size - good - malformed};
+    }
+}

@@ -2,9 +2,7 @@
 
 #include <ctype.h>
 
-enum {
-    REPLACEMENT_CHARACTER = 0xfffd
-};
+#include "mapreduce/sequence/writable.h"
 
 /* The first byte of a field's rank. */
 enum rank_class {
@@ -121,32 +119,16 @@ static bool select_bytes(const struct key_fields *fields, const struct key_field
     return true;
 }
 
-/* Takes one character off `text`, as Java decodes it: what is malformed gives -1. */
-static int32_t take_character(struct slice *text)
+/* Over the UTF-16 units of well-formed UTF-8. */
+static uint32_t java_string_hash(struct slice text)
 {
-    const unsigned char *bytes = (const unsigned char *)text->data, lead = *bytes;
-    size_t length = lead < 0xc2 || lead > 0xf4 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    unsigned low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-    unsigned high = lead == 0xf4 ? 0x8f : 0xbf;
-    int32_t character = length == 1 ? lead : lead & 0x7f >> length;
-    size_t taken = 1;
-    for (; taken < MIN(length, text->size) && bytes[taken] >= low && bytes[taken] <= high;
-         taken++) {
-        character = character << 6 | (bytes[taken] & 0x3f);
-        low = 0x80;
-        high = 0xbf;
-    }
-    *text = (struct slice){text->data + taken, text->size - taken};
-    bool is_surrogate = character >= 0xd800 && character < 0xe000;
-    return taken < length || is_surrogate || (length == 1 && lead >= 0x80) ? -1 : character;
-}
-
-static uint32_t java_string_hash(struct slice key)
-{
+    const unsigned char *at = (const unsigned char *)text.data, *end = at + text.size;
     uint32_t hash = 0;
-    while (key.size > 0) {
-        int32_t character = take_character(&key);
-        uint32_t unit = character < 0 ? REPLACEMENT_CHARACTER : (uint32_t)character;
+    while (at < end) {
+        int following = (*at >= 0xc0) + (*at >= 0xe0) + (*at >= 0xf0);
+        uint32_t unit = *at++ & 0x7fu >> following;
+        for (; following > 0; following--)
+            unit = unit << 6 | (*at++ & 0x3fu);
         if (unit > 0xffff) {
             hash = 31 * hash + 0xd800 + ((unit - 0x10000) >> 10);
             unit = 0xdc00 + (unit & 0x3ff);
@@ -156,30 +138,16 @@ static uint32_t java_string_hash(struct slice key)
     return hash;
 }
 
-/* The key as it is after a trip through a Java string. */
-static struct slice repaired(struct slice key, struct buffer *scratch)
-{
-    size_t ascii = 0;
-    while (ascii < key.size && !(key.data[ascii] & 0x80))
-        ascii++;
-    if (ascii == key.size)
-        return key;
-    scratch->size = 0;
-    while (key.size > 0) {
-        const char *start = key.data;
-        if (take_character(&key) < 0)
-            buffer_append(scratch, "\xef\xbf\xbd", 3);
-        else
-            buffer_append(scratch, start, (size_t)(key.data - start));
-    }
-    return (struct slice){scratch->data, scratch->size};
-}
-
 uint32_t key_fields_hash(const struct key_fields *fields, struct slice key, struct buffer *scratch)
 {
+    /* In Hadoop the key passes through a Java string. */
+    if (utf8_span(key, &(size_t){0}) < key.size) {
+        scratch->size = 0;
+        utf8_repair(key, scratch);
+        key = (struct slice){scratch->data, scratch->size};
+    }
     if (fields->count == 0)
         return java_string_hash(key);
-    key = repaired(key, scratch);
     uint32_t hash = 0;
     for (size_t i = 0; i < fields->count; i++) {
         /* Hadoop steps one byte past a separator of any size, and keys must land where its do. */
