@@ -39,9 +39,8 @@ struct limit {
 
 int libcgroup_start(struct error *err);
 
-/* Both pass over the controllers that the hierarchy lacks. libcgroup reads /proc/mounts at every
- * call, so limits that cannot be refused are cheapest set as the groups are made. */
+/* Both pass over the controllers that the hierarchy lacks. */
 int libcgroup_create(const struct hierarchy *hierarchy, const struct confinement *confinement,
-                     const struct limit *limits, size_t count, struct error *err);
+                     struct error *err);
 int libcgroup_set(const struct hierarchy *hierarchy, const struct confinement *confinement,
                   const struct limit *limits, size_t count, struct error *err);

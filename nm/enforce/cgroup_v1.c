@@ -37,20 +37,18 @@ static int apply_v1(const struct hierarchy *hierarchy, const struct confinement 
     int64_t bytes = confinement->size.memory_mb << 20;
     const struct limit limits[] = {
         {CONTROLLER_MEMORY, "memory.limit_in_bytes", bytes},
+        /* Missing where swap is not accounted; then swappiness keeps it out of swap. */
+        {CONTROLLER_MEMORY, "memory.memsw.limit_in_bytes", bytes, ENOENT},
         {CONTROLLER_MEMORY, "memory.swappiness", 0},
         /* Inherited: with the killer disabled, it would hang at its limit. */
         {CONTROLLER_MEMORY, "memory.oom_control", 0},
-        {CONTROLLER_PIDS, "pids.max", confinement->max_processes},
-    };
-    const struct limit refusable[] = {
-        /* Missing where swap is not accounted; then swappiness keeps it out of swap. */
-        {CONTROLLER_MEMORY, "memory.memsw.limit_in_bytes", bytes, ENOENT},
         /* Refused when a group above has a smaller quota, which then holds it. */
         {CONTROLLER_CPU, "cpu.cfs_quota_us", confinement->size.vcores * CPU_PERIOD_US, EINVAL},
+        {CONTROLLER_PIDS, "pids.max", confinement->max_processes},
     };
-    if (libcgroup_create(hierarchy, confinement, limits, COUNT_OF(limits), err) < 0)
+    if (libcgroup_create(hierarchy, confinement, err) < 0)
         return -1;
-    return libcgroup_set(hierarchy, confinement, refusable, COUNT_OF(refusable), err);
+    return libcgroup_set(hierarchy, confinement, limits, COUNT_OF(limits), err);
 }
 
 const struct backend cgroup_v1_backend = {

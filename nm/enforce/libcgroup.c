@@ -34,24 +34,14 @@ static struct cgroup *describe(const struct hierarchy *hierarchy,
     return group;
 }
 
-static int add_limit(struct cgroup *group, const struct limit *limit)
-{
-    return cgroup_add_value_int64(cgroup_get_controller(group, controller_names[limit->controller]),
-                                  limit->file, limit->value);
-}
-
 int libcgroup_create(const struct hierarchy *hierarchy, const struct confinement *confinement,
-                     const struct limit *limits, size_t count, struct error *err)
+                     struct error *err)
 {
     for (enum controller controller = 0; controller < CONTROLLER_COUNT; controller++) {
         if (!hierarchy->parents[controller])
             continue;
         AUTO(cgroup) *group = describe(hierarchy, confinement, controller);
-        int code = 0;
-        for (size_t i = 0; i < count && code == 0; i++)
-            code = limits[i].controller == controller ? add_limit(group, &limits[i]) : 0;
-        if (code == 0)
-            code = cgroup_create_cgroup(group, /* ignore_ownership */ true);
+        int code = cgroup_create_cgroup(group, /* ignore_ownership */ true);
         if (code)
             return error_set(err, ERR_FAILED, "cannot make the cgroup %s: %s",
                              confinement->groups[controller], cgroup_strerror(code));
@@ -61,7 +51,9 @@ int libcgroup_create(const struct hierarchy *hierarchy, const struct confinement
 
 static int set_limit(struct cgroup *group, const struct limit *limit)
 {
-    int code = add_limit(group, limit);
+    struct cgroup_controller *values =
+        cgroup_get_controller(group, controller_names[limit->controller]);
+    int code = cgroup_add_value_int64(values, limit->file, limit->value);
     if (code == 0)
         code = cgroup_modify_cgroup(group);
     int cause = code == ECGOTHER               ? cgroup_get_last_errno()
