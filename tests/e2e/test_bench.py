@@ -18,8 +18,9 @@ def bench(build, folder, *names, **options):
 
 @pytest.mark.full
 @pytest.mark.memory_limit
-def test_every_benchmark_gives_its_rows(build, tmp_path):
-    result = bench(build, tmp_path)
+def test_the_engines_benchmarks_give_their_rows(build, tmp_path):
+    result = bench(build, tmp_path, "wordcount", "sort", "distinct", "grep", "join", "gzip", "keys",
+                   "large-sort", "many-tasks")
     assert result.returncode == 0, result.stderr
     assert result.stdout.count("\n| `") == 19
     assert not list(tmp_path.glob("data/run-*"))
