@@ -232,6 +232,7 @@ static int skip_to_record(struct input_reader *reader, int64_t offset, struct er
     if (back_out_of_delimiters(reader, &offset, err) < 0)
         return -1;
     seek(reader, offset);
+    fit_window(reader, WINDOW_SIZE);
     while (has_more(reader)) {
         if (cut_records(reader, &(struct input_record){0}, 1) == 1) {
             if (offset_of(reader, reader->cursor) >= first)

@@ -61,9 +61,10 @@ static int inflate_some(struct decoder *decoder, struct codec_buffers *io, struc
     /* Left to itself, isal_inflate forgets the flags of a gzip header that spans two calls. */
     bool in_header = state->crc_flag == ISAL_GZIP && !state->wrapper_flag;
     int status = in_header ? isal_read_gzip_header(state, &decoder->header) : isal_inflate(state);
-    codec_advance(io, io->in_size - state->avail_in, io->out_size - state->avail_out);
+    /* After a failure, ISA-L's count of the bytes left can be nonsense. */
     if (status < 0 || status == ISAL_NEED_DICT)
         return error_set(err, ERR_INVALID, "%s", describe(status));
+    codec_advance(io, io->in_size - state->avail_in, io->out_size - state->avail_out);
     decoder->place = state->block_state == ISAL_BLOCK_FINISH ? AFTER_MEMBER : IN_MEMBER;
     if (decoder->place == IN_MEMBER)
         return CODEC_MORE;

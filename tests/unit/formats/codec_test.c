@@ -193,6 +193,17 @@ static void damage_never_passes_a_checksum(void **state)
     }
 }
 
+static void a_match_before_the_start_is_placed_within_the_file(void **state)
+{
+    static const char stream[] = "\x78\x9c\xfb\xfe\xff\xff\xff\xff\xff\xff\xb9\xff\xff\xff\xdf\x03"
+                                 "\xe2\x77\x40\xfc\x8f\x81\x81\x81\x0f\x88\xe5\x80\x58\x0f\x00";
+    struct error err;
+    put_bytes("f.deflate", stream, sizeof stream - 1);
+    AUTO(source) *source = source_open("f.deflate", 0, &err);
+    assert_fails(source_read(source, (char[4096]){0}, 4096, &err), "a block is malformed");
+    assert_in_range(source_position(source), 0, sizeof stream);
+}
+
 static void a_hadoop_frame_may_hold_several_chunks(void **state)
 {
     char lz4[] = "\0\0\0\5"
@@ -267,6 +278,7 @@ int main(void)
         scratch_test(an_empty_file_is_empty_text),
         scratch_test(truncation_and_trailing_bytes_are_errors),
         scratch_test(damage_never_passes_a_checksum),
+        scratch_test(a_match_before_the_start_is_placed_within_the_file),
         scratch_test(a_hadoop_frame_may_hold_several_chunks),
         cmocka_unit_test(codecs_answer_to_hadoops_names),
         cmocka_unit_test(blocks_come_back_exactly),
