@@ -25,6 +25,7 @@ struct mr_engine_ {
     void (*drop)(mr_copy *copy);
     bool (*parse_double)(mr_value text, double *number);
     const struct mr_file_calls_ *files;
+    void (*misuse)(const char *format, ...) __attribute__((format(printf, 1, 2)));
 };
 
 struct mr_entry_ {

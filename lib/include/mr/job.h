@@ -98,20 +98,27 @@ MR_INLINE_ bool mr_next(mr_values *values, mr_value *value)
     return true;
 }
 
+MR_INLINE_ int64_t mr_total_for_(const char *function, mr_values *values)
+{
+    int64_t total = 0;
+    for (mr_value value; mr_next(values, &value);) {
+        mr_require_(value.type == MR_LONG || value.type == MR_INT, function, "longs", value);
+        if (__builtin_add_overflow(total, value.integer_, &total))
+            mr_misuse_("%s: the sum is too large for a long", function);
+    }
+    return total;
+}
+
 /* The sum of the values that are left, which are longs or ints. */
 MR_INLINE_ int64_t mr_total(mr_values *values)
 {
-    int64_t total = 0;
-    for (mr_value value; mr_next(values, &value);)
-        if (__builtin_add_overflow(total, mr_as_long(value), &total))
-            mr_fail("the sum is too large for a long");
-    return total;
+    return mr_total_for_("mr_total", values);
 }
 
 /* A ready-made combiner and reducer, for values that are longs. */
 __attribute__((unused)) static inline void mr_sum(mr_task *task, mr_value key, mr_values *values)
 {
-    mr_emit(task, key, mr_long(mr_total(values)));
+    mr_emit(task, key, mr_long(mr_total_for_("mr_sum", values)));
 }
 
 /* The whole key of the value that mr_next last gave, and as short-lived. It differs from the
@@ -133,7 +140,7 @@ MR_INLINE_ int64_t mr_setting_long(mr_task *task, const char *name, int64_t fall
     const char *value = mr_setting(task, name, NULL);
     int64_t number = fallback;
     if (value && !mr_parse_long(mr_string(value), &number))
-        mr_fail("%s is \"%s\", which is not a whole number", name, value);
+        mr_misuse_("%s is \"%s\", which is not a whole number", name, value);
     return number;
 }
 

@@ -66,6 +66,8 @@ typedef struct mr_copy {
 
 /* Ends the attempt, or the driver, with a message as printf would format it. */
 #define mr_fail(...) (mr_library_.engine->failure(__VA_ARGS__), __builtin_unreachable())
+/* The same for a broken rule, which another attempt would break again. */
+#define mr_misuse_(...) (mr_library_.engine->misuse(__VA_ARGS__), __builtin_unreachable())
 
 MR_INLINE_ void mr_require_(bool holds, const char *function, const char *wanted, mr_value value)
 {
@@ -97,7 +99,7 @@ MR_INLINE_ mr_value mr_make_(int64_t first, size_t size, uint64_t type, uint64_t
 MR_INLINE_ mr_value mr_text(const char *data, size_t size)
 {
     if (size > INT32_MAX)
-        mr_fail("a value of %zu bytes is over the limit of 2 GiB", size);
+        mr_misuse_("a value of %zu bytes is over the limit of 2 GiB", size);
     return (mr_value){.data = size ? data : "", .size = (uint32_t)size, .type = MR_TEXT};
 }
 
@@ -164,7 +166,7 @@ MR_INLINE_ mr_value mr_field(mr_value tuple, unsigned index)
 {
     mr_require_(tuple.type == MR_FIELDS, "mr_field", "a tuple", tuple);
     if (index >= tuple.size)
-        mr_fail("mr_field: a tuple of %u has no field %u; they count from 0", tuple.size, index);
+        mr_misuse_("mr_field: a tuple of %u has no field %u; they count from 0", tuple.size, index);
     return tuple.fields_[index];
 }
 

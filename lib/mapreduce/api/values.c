@@ -156,4 +156,5 @@ const struct mr_engine_ value_calls = {
     .drop = drop,
     .parse_double = parse_double,
     .files = &file_calls,
+    .misuse = escape_misuse,
 };

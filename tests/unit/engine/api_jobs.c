@@ -89,6 +89,10 @@ static void bad_map(mr_task *task, mr_value offset, mr_value line)
         mr_field(mr_tuple(line, line), 2);
     if (is_bad && is_told(task, "setting"))
         mr_setting_long(task, "do", 0);
+    if (is_bad && is_told(task, "long"))
+        mr_text(huge, SIZE_MAX);
+    if (is_bad && is_told(task, "overflow"))
+        mr_emit(task, line, mr_long(INT64_MAX));
     if (is_bad && is_told(task, "name"))
         mr_emit_to(task, "../x", line, line);
     for (int i = 0; is_bad && is_told(task, "counters") && i < 1000; i++) {
@@ -122,6 +126,7 @@ static int bad_partition(mr_value key, int parts)
 
 MR_JOB(faulty, .map = bad_map, .reduce = bad_reduce, .partition = bad_partition, .value = MR_LONG);
 MR_JOB(faulty_combiner, .map = bad_map, .combine = bad_combine, .value = MR_LONG);
+MR_JOB(faulty_sum, .format = MR_KEY_VALUE, .reduce = mr_sum);
 MR_JOB(faulty_sample, .map = bad_map, .total_order = true, .value = MR_LONG);
 MR_JOB(bad_type, .key = 7);
 MR_JOB(bad_groups, .key = MR_TUPLE(MR_INT, MR_INT), .group_fields = 3);

@@ -88,6 +88,9 @@ static void a_fault_in_a_task_names_its_cause_and_place(void **state)
         {"faulty", "read", "mr_as_long needs a long, but was given MR_TEXT", at_line},
         {"faulty", "field", "a tuple of 2 has no field 2", at_line},
         {"faulty", "setting", "do is \"setting\", which is not a whole number", at_line},
+        {"faulty", "long", "over the limit of 2 GiB", at_line},
+        {"faulty_sum", "", "mr_sum needs longs, but was given MR_TEXT", at_key},
+        {"faulty_combiner", "overflow", "mr_sum: the sum is too large", at_key},
         {"faulty", "name", "\"../x\" cannot name an output", at_line},
         {"faulty", "counters", "\"c120\" is one too many", at_line},
         {"faulty", "partition", "returned 2, but with 2 reducers it must return 0 to 1", at_line},
@@ -106,8 +109,7 @@ static void a_fault_in_a_task_names_its_cause_and_place(void **state)
         assert_contains(runner.err.text, cases[i].words);
         assert_contains(runner.position, cases[i].position);
         /* Only mr_fail leaves hope for another attempt. */
-        assert_int_equal(runner.err.kind == ERR_FAILED,
-                         strstr("fail field setting", cases[i].fault) != NULL);
+        assert_int_equal(runner.err.kind == ERR_FAILED, strcmp(cases[i].fault, "fail") == 0);
         runner_close(&runner);
     }
 }
