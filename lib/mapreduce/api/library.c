@@ -67,6 +67,8 @@ static const char *fault_of(const struct mr_job *job)
         return ".total_order could divide the groups that its own functions define";
     if (job->map_only && (job->reduce || job->combine))
         return "it is .map_only, so its .reduce or .combine would never run";
+    if (job->map_only && job->total_order)
+        return "it is .map_only, so nothing would sort for its .total_order";
     return NULL;
 }
 

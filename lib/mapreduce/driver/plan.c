@@ -170,6 +170,14 @@ static int divert_output(struct plan *plan, struct error *err)
     return 0;
 }
 
+static int check_has_reducers(const struct plan *plan, const char *why, struct error *err)
+{
+    if (conf_int(plan->spec->conf, CONF_JOB_REDUCES) > 0)
+        return 0;
+    return error_set(err, ERR_INVALID, "job %s %s, so %s must be 1 or more", plan->spec->entry, why,
+                     conf_name(CONF_JOB_REDUCES));
+}
+
 static int submit_plan(struct plan *plan, struct error *err)
 {
     struct session *session = plan->session;
@@ -179,7 +187,8 @@ static int submit_plan(struct plan *plan, struct error *err)
     if (spec->input_count == 0 || !spec->output)
         return error_set(err, ERR_INVALID, "job %s has no %s", spec->entry,
                          spec->input_count == 0 ? "input" : "output");
-    if (job_spec_check(spec, err) < 0)
+    if ((plan->job.total_order && check_has_reducers(plan, "sorts in its reducers", err) < 0) ||
+        job_spec_check(spec, err) < 0)
         return -1;
     if (plan->job.total_order && conf_int(spec->conf, CONF_JOB_REDUCES) > 1 &&
         sample_cut_points(spec, session->call->library, err) < 0)
@@ -262,6 +271,10 @@ mr_plan *plan_new(mr_driver *driver, const char *job)
     /* A -D that is meant for a driver's other jobs must not give this one reducers. */
     if (plan->job.map_only &&
         set_at(plan, CONF_LAYER_COMMAND_LINE, conf_name(CONF_JOB_REDUCES), "0") < 0)
+        escape();
+    /* Nor may the command take them away: the driver counts on what each job writes. */
+    if (session->entry->job->drive && !plan->job.map_only &&
+        check_has_reducers(plan, "is a step whose driver needs its reducers", escape_error()) < 0)
         escape();
     if (plan->job.output_format != MR_TEXT_FILES)
         set(&plan->api, conf_name(CONF_OUTPUT_FORMAT), "%s",

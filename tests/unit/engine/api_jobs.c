@@ -130,6 +130,7 @@ MR_JOB(faulty_sum, .format = MR_KEY_VALUE, .reduce = mr_sum);
 MR_JOB(faulty_sample, .map = bad_map, .total_order = true, .value = MR_LONG);
 MR_JOB(bad_type, .key = 7);
 MR_JOB(bad_groups, .key = MR_TUPLE(MR_INT, MR_INT), .group_fields = 3);
+MR_JOB(bad_order, .map_only = true, .total_order = true);
 MR_JOB(bad_map_only, .map_only = true, .reduce = mr_sum);
 
 MR_STEP(by_count, .format = MR_KEY_VALUE, .map = swap);
