@@ -1,6 +1,7 @@
 #include "appmaster/mapreduce/report.h"
 
 #include "appmaster/mapreduce/runners.h"
+#include "mapreduce/job/counters.h"
 
 static double progress_of(const struct job *job, enum task_kind kind)
 {
@@ -31,6 +32,8 @@ json_t *report_describe(void *arg, double *progress)
     bool has_reduces = job->tasks->groups[REDUCE].count > 0;
     *progress = (progress_of(job, MAP) + progress_of(job, has_reduces ? REDUCE : MAP)) / 2;
     json_t *counters = job->phase == JOB_ENDING ? tasks_counters(job->tasks) : NULL;
+    if (counters && !has_reduces)
+        counters_drop_shuffle(counters);
     json_t *skew = counters && !job->failure
                        ? skew_describe(&job->skew, counters, job->tasks->groups[REDUCE].count)
                        : NULL;

@@ -30,6 +30,13 @@ char *summary_progress(const json_t *view)
     return NULL;
 }
 
+char *summary_title(const char *id, const json_t *application)
+{
+    bool is_job = strcmp(json_get_string(application, "type"), "MAPREDUCE") == 0;
+    AUTO_FREE char *name = text_printable(json_get_string(application, "name"), TEXT_ONE_LINE);
+    return is_job ? xformat("%s (%s)", id, name) : xstrdup(id);
+}
+
 int summary_exit_status(const json_t *view)
 {
     const json_t *report = json_object_get(view, "report");
@@ -79,11 +86,12 @@ void summary_say(const json_t *view)
     const char *id = json_get_string(view, "id"),
                *diagnostics = json_get_string(view, "diagnostics");
     const json_t *report = json_object_get(view, "report");
+    AUTO_FREE char *title = summary_title(id, view);
     struct short_text took =
         text_duration(json_get_int(view, "finished") - json_get_int(view, "started"));
     if (summary_exit_status(view) == 0) {
         AUTO_FREE char *text = outline(report);
-        say("%s succeeded in %s%s", id, took.text, text);
+        say("%s succeeded in %s%s", title, took.text, text);
         summary_print_counters(stderr, view);
         if (*json_get_string(report, "skew"))
             say("%s", json_get_string(report, "skew"));
@@ -92,6 +100,6 @@ void summary_say(const json_t *view)
     } else {
         say("mr: %s", *diagnostics ? diagnostics : "its AppMaster gave no reason");
         if (!json_is_true(json_object_get(report, "refused")))
-            say("%s failed after %s; `mr logs %s` prints its logs", id, took.text, id);
+            say("%s failed after %s; `mr logs %s` prints its logs", title, took.text, id);
     }
 }

@@ -11,6 +11,10 @@ int summary_percent(const json_t *view, const char *kind);
 /* "map 40% reduce 0%", for the caller to free. NULL if there is nothing to tell. */
 char *summary_progress(const json_t *view);
 
+/* The id, and the name if `application`, a view or a submission, is a job, since a driver runs
+ * several. The caller frees it. */
+char *summary_title(const char *id, const json_t *application);
+
 /* What `mr` exits with, given the final view. */
 int summary_exit_status(const json_t *view);
 

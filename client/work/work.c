@@ -166,10 +166,11 @@ char *work_submit(struct work *work, const struct conf *conf, json_t *submission
     char *id = send_with_files(work, submission, bundle, err);
     if (!id)
         return NULL;
+    AUTO_FREE char *title = summary_title(id, submission);
     if (is_hadoop())
         hadoop_log_submitted(id, http_peer_url(work->link->rm));
     else
-        say("Submitted %s to the %scluster at %s", id, work->link->local_conf ? "local " : "",
+        say("Submitted %s to the %scluster at %s", title, work->link->local_conf ? "local " : "",
             http_peer_url(work->link->rm));
     if (work->is_detached)
         puts(id);

@@ -51,7 +51,10 @@ def test_the_guides_secondary_sort(mr):
 def test_the_guides_side_file_and_named_output(mr):
     Path("in").write_text("z ham\nspam and eggs\na ham\n")
     Path("spam.txt").write_text("spam\n")
-    mr("jar", guide_job("filter"), "-files", "spam.txt", "-D", "filter.file=spam.txt", "in", "out")
+    result = mr("jar", guide_job("filter"), "-files", "spam.txt", "-D", "filter.file=spam.txt",
+                "in", "out")
+    assert not re.search("Reduce|Combine|Shuffle", result.stderr)
+    assert counters(result)["Map output records"] == 2
     assert Path("out/part-m-00000").read_text() == "z ham\na ham\n"
     assert Path("out/dropped-m-00000").read_text() == "spam and eggs\n"
 
@@ -61,6 +64,8 @@ def test_the_guides_driver(mr):
     result = mr("jar", guide_job("ranking"), "-Dmapreduce.job.reduces=2", "in", "out")
     assert b"".join(parts("out")) == b"3\tc\n2\tb\n1\ta\n"
     assert result.stdout == "6 words\n"
+    assert re.findall(r"Submitted \S+ \((\w+)\)", result.stderr) == ["count", "rank"]
+    assert re.findall(r"\((\w+)\) succeeded", result.stderr) == ["count", "rank"]
 
 
 def test_an_archive_is_unpacked_beside_maps_and_reducers(mr):

@@ -117,6 +117,15 @@ def test_lost_map_output_is_made_again(mr, job):
     assert "Failed reduce tasks" not in counters(result)
 
 
+def test_the_output_of_a_running_job_is_not_offered_for_overwriting(mr, job):
+    app = mr.detach("jar", *job(reduce=HOLD))
+    held_pid()
+    for options in [], ["--overwrite"]:
+        message = mr("jar", *job(*options), status=2).stderr
+        assert "being written by a job" in message and app in message
+        assert "--overwrite" not in message
+
+
 def test_killed_job_leaves_nothing_and_can_run_again(mr, job):
     app = mr.detach("jar", *job(reduce=HOLD))
     pid = held_pid()

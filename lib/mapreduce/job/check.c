@@ -110,6 +110,8 @@ static int check_output(struct job_spec *spec, struct storage_entries *replaced,
     if (set_output(spec, storage_locate(spec->folder, spec->output ? spec->output : "", err)) < 0)
         return error_wrap(err, "output");
     if (storage_exists(spec->output)) {
+        if (!spec->overwrite && earlier_output_check_idle(spec->output, err) < 0)
+            return -1;
         if (!spec->overwrite)
             return error_set(err, ERR_CONFLICT,
                              "the output %s already exists; name a new folder, or replace an "

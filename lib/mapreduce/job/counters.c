@@ -73,6 +73,21 @@ void counters_merge(json_t *total, const json_t *counters)
     }
 }
 
+void counters_drop_shuffle(json_t *counters)
+{
+    static const char *const marks[] = {"REDUCE", "SHUFFLE", "COMBINE", "SPILL", "_BYTES"};
+    json_t *group = json_object_get(counters, COUNTERS_TASK_GROUP), *value;
+    const char *name;
+    void *next;
+    json_object_foreach_safe (group, next, name, value) {
+        bool is_marked = false;
+        for (size_t i = 0; i < COUNT_OF(marks); i++)
+            is_marked |= strstr(name, marks[i]) != NULL;
+        if (is_marked && json_integer_value(value) == 0)
+            json_object_del(group, name);
+    }
+}
+
 const char *counters_group_label(const char *group)
 {
     for (const struct label *label = labels; label < labels + COUNT_OF(labels); label++)

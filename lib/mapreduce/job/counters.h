@@ -16,6 +16,9 @@ void counters_add(json_t *counters, const char *group, const char *name, json_in
 /* Adds a task's counters to a job's. Peaks are combined by taking the larger. */
 void counters_merge(json_t *total, const json_t *counters);
 
+/* Removes those that mean nothing for a job with no reducers. */
+void counters_drop_shuffle(json_t *counters);
+
 /* What people see: "Map output records" for MAP_OUTPUT_RECORDS. A user's own are unchanged. */
 const char *counters_group_label(const char *group);
 const char *counters_label(const char *group, const char *name);

@@ -41,6 +41,20 @@ static int refuse(const char *folder, const char *reason, const char *name, stru
                      folder, reason, name);
 }
 
+int earlier_output_check_idle(const char *folder, struct error *err)
+{
+    AUTO_ENTRIES struct storage_entries entries = {0};
+    storage_list(folder, &entries, &(struct error){0});
+    for (size_t i = 0; i < entries.count; i++) {
+        if (text_starts_with(entries.items[i].name, STAGING_PREFIX))
+            return error_set(err, ERR_CONFLICT,
+                             "the output %s already exists and is being written by a job: it "
+                             "holds %s; wait for that job or kill it, or name another output",
+                             folder, entries.items[i].name);
+    }
+    return 0;
+}
+
 int earlier_output_list(const char *folder, struct storage_entries *entries, struct error *err)
 {
     struct storage_info info;
@@ -48,14 +62,12 @@ int earlier_output_list(const char *folder, struct storage_entries *entries, str
         return -1;
     if (info.kind != STORAGE_FOLDER)
         return refuse(folder, "is not a folder", "", err);
-    if (storage_list(folder, entries, err) < 0)
+    if (earlier_output_check_idle(folder, err) < 0 || storage_list(folder, entries, err) < 0)
         return -1;
 
     bool finished = entries->count == 0;
     for (size_t i = 0; i < entries->count; i++) {
         const struct storage_entry *entry = &entries->items[i];
-        if (text_starts_with(entry->name, STAGING_PREFIX))
-            return refuse(folder, "is being written by a job: it holds ", entry->name, err);
         if (!is_written_by_jobs(folder, entry))
             return refuse(folder, "holds ", entry->name, err);
         finished |= strcmp(entry->name, SUCCESS_FILE) == 0;

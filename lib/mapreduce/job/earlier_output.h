@@ -7,6 +7,9 @@
 /* The folder of a job that is not finished begins so. */
 #define STAGING_PREFIX "_temporary"
 
+/* ERR_CONFLICT if a job has claimed `folder` and not finished. */
+int earlier_output_check_idle(const char *folder, struct error *err);
+
 /* Appends the entries of `folder`. ERR_CONFLICT unless it is empty, or holds a finished job's
  * files and no others. */
 int earlier_output_list(const char *folder, struct storage_entries *entries, struct error *err);
