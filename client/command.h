@@ -10,6 +10,8 @@ struct command {
     /* Returns the exit status, or -1 to refuse the command with `err`. */
     int (*run)(struct args *args, struct error *err);
     bool has_own_command; /* whose options, such as --help, are not ours */
+    /* If set, it answers --help, and returns as `run` does. */
+    int (*explain)(struct args *args, struct error *err);
 };
 
 extern const struct command admin_command, application_command, cluster_command, conf_command,

@@ -84,6 +84,8 @@ static int dispatch(struct args *args, struct error *err)
         args->command = command->name;
         if (!is_help_first && !wants_help(command, args))
             return command->run(args, err);
+        if (command->explain)
+            return command->explain(args, err);
         fputs(command->help, stdout);
         return 0;
     }

@@ -79,6 +79,7 @@ int options_read(struct args *args, const struct option_spec *table, enum option
         const struct option_spec *row = is_option ? find(table, word, &attached) : NULL;
         if (is_option && strcmp(word, "--") == 0) {
             is_over = true;
+            kept.literal_count = args->count;
         } else if (row) {
             if (take(row, word, attached, args, err) < 0)
                 return -1;

@@ -9,7 +9,8 @@
 struct args {
     char **items;
     size_t count;
-    const char *command; /* for messages */
+    const char *command;  /* for messages */
+    size_t literal_count; /* options_read sets it: so many of the last came after "--" */
 };
 
 static inline char *args_shift(struct args *args)

@@ -15,7 +15,28 @@ struct jar {
     struct work *work;
     const char *library;
     struct strings ids; /* by handle */
+    bool overwrite, wants_help;
 };
+
+static int read_options(struct jar *jar, struct args *args, enum options_mode mode,
+                        struct error *err)
+{
+    const struct option_spec options[] = {{"overwrite", .flag = &jar->overwrite},
+                                          {"help", .flag = &jar->wants_help},
+                                          {"h", .flag = &jar->wants_help},
+                                          {0}};
+    return work_read(jar->work, args, options, mode, err);
+}
+
+/* Reading it where nothing unknown is allowed gives the usual message, with its suggestion. */
+static void refuse_option(void *arg, char *word, struct error *err)
+{
+    read_options(arg, &(struct args){&word, 1, jar_command.name}, OPTIONS_ANYWHERE, err);
+    struct error unknown = *err;
+    error_format(err, ERR_INVALID,
+                 "%s\nAn argument that begins with - goes after --, unless the job's .usage has it",
+                 unknown.text);
+}
 
 static int submit(void *arg, const struct job_spec *spec, struct error *err)
 {
@@ -66,27 +87,55 @@ static char *find_library(const char *name, struct error *err)
     return NULL;
 }
 
+static bool is_streaming(const struct args *args)
+{
+    return args->count > 0 && fnmatch("hadoop*streaming*.jar", basename(*args->items), 0) == 0;
+}
+
+static int explain_jar(struct args *args, struct error *err)
+{
+    AUTO_WORK work = {0};
+    if (read_options(&(struct jar){&work}, args, OPTIONS_AMONG_OTHERS, err) < 0)
+        return -1;
+    if (args->count == 0 || is_streaming(args)) {
+        fputs(args->count == 0 ? jar_command.help : streaming_command.help, stdout);
+        return 0;
+    }
+    const char *name = args_shift(args);
+    AUTO_FREE char *library = find_library(name, err);
+    struct driver_call call = {library, name, work.conf, args->items, args->count};
+    AUTO_FREE char *text = library ? driver_explain(&call, err) : NULL;
+    if (!text)
+        return -1;
+    printf("%s\n" JOB_OPTIONS_HELP, text);
+    return 0;
+}
+
 static int run_jar(struct args *args, struct error *err)
 {
-    if (args->count > 0 && fnmatch("hadoop*streaming*.jar", basename(*args->items), 0) == 0) {
+    if (is_streaming(args)) {
         args_shift(args);
         args->command = streaming_command.name;
         return streaming_command.run(args, err);
     }
     AUTO_WORK work = {0};
-    bool overwrite = false;
-    const struct option_spec options[] = {{"overwrite", .flag = &overwrite}, {0}};
-    if (work_read(&work, args, options, OPTIONS_AMONG_OTHERS, err) < 0 ||
+    struct jar jar = {&work};
+    if (read_options(&jar, args, OPTIONS_AMONG_OTHERS, err) < 0 ||
         args_expect(args, 1, SIZE_MAX, "a job: `examples`, a .c file or a .so file", err) < 0)
         return -1;
-    const char *name = args_shift(args);
+    char *name = args_shift(args);
+    if (name[0] == '-' && name[1] && args->count >= args->literal_count) {
+        refuse_option(&jar, name, err);
+        return -1;
+    }
     AUTO_FREE char *library = find_library(name, err);
-    if (!library)
+    if (!(jar.library = library))
         return -1;
 
-    struct jar jar = {&work, library};
-    struct driver_call call = {library, name, work.conf, args->items, args->count};
-    struct driver_host host = {submit, wait_for, &jar, work.is_detached, overwrite};
+    struct driver_call call = {library,     name,        work.conf,
+                               args->items, args->count, args->literal_count};
+    struct driver_host host = {submit,           wait_for,      &jar,
+                               work.is_detached, jar.overwrite, refuse_option};
     int status = driver_run(&call, &host, err);
     strings_clear(&jar.ids);
     return interrupt_has_come() ? EXIT_INTERRUPTED : status;
@@ -100,8 +149,10 @@ const struct command jar_command = {
     "       mr jar hadoop-streaming*.jar ...   (see `mr streaming --help`)\n"
     "\n"
     "Runs a bundled job, or yours. ARGS are IN... OUT, unless the job says otherwise.\n"
-    "`mr jar examples` lists the bundled ones. A .c file is compiled with CC, CFLAGS, LDFLAGS\n"
-    "and LDLIBS; it is cached unless it links other code.\n"
+    "`mr jar examples` lists the bundled ones, and `mr jar examples NAME --help` explains one.\n"
+    "A .c file is compiled with CC, CFLAGS, LDFLAGS and LDLIBS; it is cached unless it links\n"
+    "other code.\n"
     "\n" JOB_OPTIONS_HELP,
     run_jar,
+    .explain = explain_jar,
 };

@@ -26,4 +26,7 @@ static void reduce(mr_task *task, mr_value visitor, mr_values *pages)
 }
 
 MR_JOB(distinct, .map = map, .reduce = reduce, .key = MR_TEXT, .value = MR_TEXT,
-       .summary = "Counts the different third fields for each first field");
+       .summary = "Counts the different third fields for each first field",
+       .help =
+           "Reads lines of tab-separated fields, such as visitor<TAB>time<TAB>page. Shorter lines\n"
+           "are counted and skipped. Writes first<TAB>count.");

@@ -22,6 +22,10 @@ static void configure(mr_plan *plan, int argc, char **argv)
     mr_set(plan, "mapreduce.job.reduces", "2");
 }
 
-MR_JOB(five, .map = map, .combine = mr_sum, .reduce = mr_sum, .key = MR_LONG, .value = MR_LONG,
-       .partition = partition, .configure = configure,
-       .summary = "Counts integers, with multiples of 5 in a part of their own");
+MR_JOB(
+    five, .map = map, .combine = mr_sum, .reduce = mr_sum, .key = MR_LONG, .value = MR_LONG,
+    .partition = partition, .configure = configure,
+    .summary = "Counts integers, with multiples of 5 in a part of their own",
+    .help =
+        "Reads 64-bit integers with white space between them; any other word fails the job.\n"
+        "Writes number<TAB>count in numeric order: multiples of 5 in part 0, the rest in part 1.");

@@ -82,5 +82,8 @@ static void drive(mr_driver *driver, int argc, char **argv)
     mr_run(second);
 }
 
-MR_DRIVER(grep, drive, .usage = "IN... OUT REGEX",
-          .summary = "Lists the matches of a Perl-style expression by frequency");
+MR_DRIVER(
+    grep, drive, .usage = "IN... OUT REGEX",
+    .summary = "Lists the matches of a Perl-style expression by frequency",
+    .help = "Reads lines, and writes count<TAB>match, commonest first. A REGEX that begins with -\n"
+            "goes after --.");

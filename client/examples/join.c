@@ -63,4 +63,6 @@ static void configure(mr_plan *plan, int argc, char **argv)
 
 MR_JOB(join, .map = map_left, .other_maps = {map_right}, .reduce = reduce, .key = MR_TEXT,
        .value = MR_TUPLE(MR_INT, MR_TEXT), .configure = configure, .usage = "LEFT RIGHT OUT",
-       .summary = "Joins two tab-separated tables on their first fields");
+       .summary = "Joins two tab-separated tables on their first fields",
+       .help = "Reads lines of key<TAB>rest. For each pair of rows with one key, writes\n"
+               "key<TAB>left rest<TAB>right rest. The LEFT rows of one key must fit in memory.");

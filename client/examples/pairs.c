@@ -20,4 +20,6 @@ static void map(mr_task *task, mr_value offset, mr_value line)
 }
 
 MR_JOB(pairs, .map = map, .key = MR_LONG, .value = MR_LONG,
-       .summary = "Sorts lines of two integers by the first, then the second");
+       .summary = "Sorts lines of two integers by the first, then the second",
+       .help = "Reads lines of two 64-bit integers with white space between them. A blank line is\n"
+               "skipped, and any other fails the job. Writes first<TAB>second.");

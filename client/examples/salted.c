@@ -55,4 +55,5 @@ static void drive(mr_driver *driver, int argc, char **argv)
     mr_run(second);
 }
 
-MR_DRIVER(salted, drive, .summary = "Counts words, spreading the hot key 5 over ten reducers");
+MR_DRIVER(salted, drive, .summary = "Counts words, spreading the hot key 5 over ten reducers",
+          .help = "Reads text, and writes word<TAB>count, as wordcount does.");

@@ -7,4 +7,5 @@ static void map(mr_task *task, mr_value offset, mr_value line)
 }
 
 MR_JOB(sort, .map = map, .key = MR_TEXT, .value = MR_NULL, .total_order = true,
-       .summary = "Sorts lines in byte order, across all parts");
+       .summary = "Sorts lines in byte order, across all parts",
+       .help = "Reads any lines, and writes them unchanged.");

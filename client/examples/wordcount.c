@@ -16,4 +16,5 @@ static void sum(mr_task *task, mr_value word, mr_values *counts)
 }
 
 MR_JOB(wordcount, .map = map, .combine = sum, .reduce = sum, .key = MR_TEXT, .value = MR_LONG,
-       .summary = "Counts words");
+       .summary = "Counts words",
+       .help = "Reads text, whose words end at ASCII white space. Writes word<TAB>count.");

@@ -107,6 +107,33 @@ def test_grep_refuses_a_bad_expression(mr):
     assert "a( is not a regular expression" in result.stderr
 
 
+@pytest.mark.parametrize("command, message", [
+    ("examples wordcount in --overwite", "no option --overwite; did you mean --overwrite?"),
+    ("examples wordcount --verbos in out", "no option --verbos; did you mean --verbose?"),
+    ("examples --verbos wordcount in out", "no option --verbos"),
+    ("--verbos examples wordcount in out", "no option --verbos"),
+    ("examples grep in out -x", "goes after --"),
+])
+def test_a_mistyped_option_is_not_taken_for_an_argument(mr, command, message):
+    write("in", [b"a"])
+    assert message in mr("jar", *command.split(), status=2).stderr
+    assert [path.name for path in Path().iterdir()] == ["in"]
+
+
+def test_what_follows_two_dashes_is_an_argument(mr):
+    write("in", [b"a-x"])
+    mr("jar", "examples", "grep", "in", "--", "-out", "-x")
+    assert parts("-out") == [b"1\t-x\n"]
+
+
+def test_each_example_explains_its_input(mr):
+    names = re.findall(r"^  (\w+) [A-Z]+\b.* OUT", mr("jar", "examples", "--help").stdout, re.M)
+    assert len(names) == 8
+    for name in names:
+        text = mr("jar", "examples", name, "--help").stdout
+        assert text.startswith(f"usage: mr jar examples {name} ") and "\nReads " in text
+
+
 def test_join_pairs_every_left_row_with_every_right_one(mr, chance):
     left, right = ([(b"%d" % chance.randrange(2000), row(side, i)) for i in range(3000)]
                    for side in (b"left", b"right"))

@@ -87,6 +87,17 @@ def test_an_archive_is_unpacked_beside_maps_and_reducers(mr):
     assert "mapped" in mr("logs", application_id(result)).stdout
 
 
+def test_a_job_takes_the_options_that_its_usage_names(mr):
+    job = write_job("""
+        static void drive(mr_driver *driver, int argc, char **argv) {
+            while (*argv)
+                puts(*argv++);
+        }
+        MR_DRIVER(job, drive, .usage = "[--top=N] [-a|-b] NUMBER");""")
+    assert mr("jar", job, "--top=3", "-b", "-5").stdout == "--top=3\n-b\n-5\n"
+    assert "no option --to" in mr("jar", job, "--to", status=2).stderr
+
+
 def test_a_library_may_have_several_source_files(mr, build):
     Path("in").write_text("a b c\nd e f\n")
     Path("other.c").write_text("""#include <mr/job.h>

@@ -48,8 +48,9 @@ struct mr_job {
     void (*configure)(mr_plan *plan, int argc, char **argv);
     /* Set by MR_DRIVER. */
     void (*drive)(mr_driver *driver, int argc, char **argv);
-    const char *usage; /* the arguments, for messages */
-    const char *summary;
+    const char *usage;   /* the arguments, and any options of the job's own */
+    const char *summary; /* one line */
+    const char *help;    /* further lines, for --help */
 };
 
 /* Defines a job: MR_JOB(name, .map = map, ...); */

@@ -16,3 +16,9 @@ int library_read_job(const struct mr_entry_ *entry, struct mr_job *job, struct e
 
 /* The job's mappers are numbered from 0, which is .map. NULL if it has no such one. */
 mr_map_fn *job_mapper(const struct mr_job *job, int number);
+
+/* The arguments that the job takes. */
+static inline const char *job_usage(const struct mr_job *job)
+{
+    return job->usage ? job->usage : "IN... OUT";
+}

@@ -76,12 +76,18 @@ static void set_output(mr_plan *api, const char *path)
     plan->spec->output = xstrdup(path);
 }
 
+char *session_usage(const struct session *session)
+{
+    return xformat("usage: mr jar %s %s [-D key=value]... %s", session->call->label,
+                   session->entry->name, job_usage(session->entry->job));
+}
+
 static _Noreturn void refuse_usage(mr_plan *api)
 {
-    const struct session *session = CONTAINER_OF(api, struct plan, api)->session;
-    const char *usage = session->entry->job->usage;
-    escape_misuse("usage: mr jar %s %s [-D key=value]... %s", session->call->label,
-                  session->entry->name, usage ? usage : "IN... OUT");
+    char *usage = session_usage(CONTAINER_OF(api, struct plan, api)->session);
+    error_format(escape_error(), ERR_INVALID, "%s", usage);
+    free(usage);
+    escape();
 }
 
 static void set_paths(mr_plan *api, int argc, char **argv)

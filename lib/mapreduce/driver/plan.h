@@ -17,6 +17,9 @@ struct session {
     int failed_status; /* of a job whose failure the host has shown, or 0 */
 };
 
+/* "usage: mr jar ...", for the caller to free. */
+char *session_usage(const struct session *session);
+
 /* An mr_driver's plan_. */
 mr_plan *plan_new(mr_driver *driver, const char *job);
 

@@ -18,6 +18,9 @@ struct driver_host {
     void *arg;
     bool detach;    /* submit, but do not wait */
     bool overwrite; /* --overwrite */
+
+    /* Sets `err` for an option that neither `mr` nor the job has. */
+    void (*refuse_option)(void *arg, char *word, struct error *err);
 };
 
 struct driver_call {
@@ -26,7 +29,12 @@ struct driver_call {
     struct conf *conf;
     char **args; /* [NAME] ARGS, without the options that `mr` took */
     size_t arg_count;
+    size_t literal_count; /* of the last, which came after "--" */
 };
 
 /* Returns the command's exit status, or -1 to refuse it with `err`. */
 int driver_run(const struct driver_call *call, const struct driver_host *host, struct error *err);
+
+/* What --help says of the job, or else the list of the library's jobs. The caller frees it. NULL
+ * on failure. */
+char *driver_explain(const struct driver_call *call, struct error *err);
