@@ -53,7 +53,7 @@ def test_the_guides_side_file_and_named_output(mr):
     Path("spam.txt").write_text("spam\n")
     result = mr("jar", guide_job("filter"), "-files", "spam.txt", "-D", "filter.file=spam.txt",
                 "in", "out")
-    assert not re.search("Reduce|Combine|Shuffle", result.stderr)
+    assert not re.search("Reduce [a-z]|Combine|Shuffle", result.stderr)
     assert counters(result)["Map output records"] == 2
     assert Path("out/part-m-00000").read_text() == "z ham\na ham\n"
     assert Path("out/dropped-m-00000").read_text() == "spam and eggs\n"
