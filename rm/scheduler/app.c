@@ -6,6 +6,7 @@
 #include "queues/access.h"
 #include "rm/scheduler/admission.h"
 #include "rm/scheduler/ask.h"
+#include "rm/scheduler/sizing.h"
 #include "rm/scheduler/state.h"
 
 static int check_count(const struct queue *queue, const struct sched_app *moving, struct error *err)
@@ -174,17 +175,17 @@ static int check_room_to_move(const struct sched_app *app, const struct queue *q
                      used.memory_mb, used.vcores, path, path, key);
 }
 
-int sched_app_move(struct sched_app *app, const char *name, struct error *err)
+int sched_app_move(struct sched_app *app, const char *queue_name, struct error *err)
 {
     struct scheduler *scheduler = app->account.scheduler;
-    const struct queue_spec *spec = queue_find_open(scheduler->queues.plan, name, err);
+    const struct queue_spec *spec = queue_find_open(scheduler->queues.plan, queue_name, err);
     if (!spec)
         return -1;
     struct queue *queue = queues_get(&scheduler->queues, spec);
     if (queue == app->user->queue)
         return 0;
     if (scheduler->is_resized)
-        queues_resize(scheduler);
+        sizing_of_all(scheduler);
     if (check_count(queue, app, err) < 0 || check_size(queue, largest_container(app), err) < 0 ||
         check_room_to_move(app, queue, err) < 0)
         return -1;

@@ -1,4 +1,4 @@
-/* queue.h: the accounts of queues and their users, sized from the plan and the cluster. */
+/* queue.h: the accounts of queues and their users, as plans and applications come and go. */
 #pragma once
 
 #include "rm/scheduler/account.h"
@@ -40,12 +40,9 @@ struct queue *queues_get(const struct queues *queues, const struct queue_spec *s
 /* There must be no applications. */
 void queues_clear(struct queues *queues);
 
-/* Works out every limit and share again, after the cluster or the plan has changed. */
-void queues_resize(struct scheduler *scheduler);
-
 /* Attaches and detaches an application's account, with all that it holds but its admission. */
-void queue_enter(struct queue *queue, const char *user, struct sched_app *app);
+void queue_enter(struct queue *queue, const char *user_name, struct sched_app *app);
 void queue_leave(struct sched_app *app);
 
-/* What that user holds here and may hold, whether or not they have any application. */
-bool queue_user_permits(const struct queue *queue, const char *user, struct resources more);
+/* Could that user hold `more` here, whether or not they have any application? */
+bool queue_user_permits(const struct queue *queue, const char *user_name, struct resources more);

@@ -1,5 +1,6 @@
 #include "rm/scheduler/locality.h"
 #include "rm/scheduler/place.h"
+#include "rm/scheduler/sizing.h"
 #include "rm/scheduler/state.h"
 
 struct scheduler *scheduler_new(const struct sched_limits *limits)
@@ -38,7 +39,7 @@ int64_t scheduler_run(struct scheduler *scheduler, int64_t now_ms,
     scheduler->now_ms = now_ms;
     scheduler->listener = listener;
     if (scheduler->is_resized)
-        queues_resize(scheduler);
+        sizing_of_all(scheduler);
     locality_wake_due(scheduler);
 
     place_all(scheduler);

@@ -84,7 +84,7 @@ struct resources sched_app_maximum(const struct sched_app *app);
 int32_t sched_app_priority(const struct sched_app *app);
 void sched_app_set_priority(struct sched_app *app, int32_t priority);
 /* Its containers go with it. Whether the caller may do this is for the caller to check. */
-int sched_app_move(struct sched_app *app, const char *queue, struct error *err);
+int sched_app_move(struct sched_app *app, const char *queue_name, struct error *err);
 
 /* Fails, saying why, if the present nodes could not run it even if it had them to itself. */
 int sched_app_check_placeable(struct sched_app *app, struct error *err);
@@ -105,9 +105,10 @@ struct sched_ask {
 };
 
 /* Sets how many more containers are wanted for one ask; lower numbers are served first.
- * `ask` counts only at a number's first use since the last sched_app_cancel, and may be
+ * `request` counts only at a number's first use since the last sched_app_cancel, and may be
  * NULL after that. */
-void sched_app_ask(struct sched_app *app, int number, const struct sched_ask *ask, int64_t wanted);
+void sched_app_ask(struct sched_app *app, int number, const struct sched_ask *request,
+                   int64_t wanted);
 /* Forgets every ask, the one for an AppMaster too. */
 void sched_app_cancel(struct sched_app *app);
 
