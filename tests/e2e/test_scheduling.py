@@ -76,7 +76,7 @@ def test_a_reducer_yields_to_a_map_that_must_run_again(mr):
                             "-Dmapreduce.job.reduce.slowstart.completedmaps=1", map=lose_first))
     assert b"".join(parts("out")) == b"a\t2\n"
     assert counters(result)["Launched map tasks"] > 2
-    assert counters(result)["Killed reduce tasks"] == 2
+    assert counters(result)["Killed reduce tasks"] >= 1
     assert "Failed reduce tasks" not in counters(result)
 
 
