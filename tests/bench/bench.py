@@ -13,7 +13,9 @@ import peers
 import races
 import scaling
 import scheduling
+import sequence_files
 import skew
+import small_files
 import streaming
 from bobbin import Bobbin
 from commands import BenchError, say
@@ -32,6 +34,8 @@ BENCHMARKS = {
     "gzip": [races.gzip_wordcount],
     "streaming": [streaming.cat, streaming.awk, streaming.python],
     "skew": [skew.wordcount, skew.remedies],
+    "small-files": [small_files.wordcount, small_files.ten_times_as_many],
+    "sequence-files": [sequence_files.read_and_write, sequence_files.look_ups],
     "keys": [scaling.key_shapes],
     "large-sort": [scaling.large_sort],
     "many-tasks": [scaling.many_tasks],

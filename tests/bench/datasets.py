@@ -33,6 +33,7 @@ class Dataset:
     folder: Path
     size: int  # as asked for, and before any compression
     label: str
+    files: int = FILES
 
 
 class Datasets:
@@ -49,6 +50,15 @@ class Datasets:
             self.need_room(size)
             run([self.generator, kind, size, draft])
         return Dataset(self._cached(f"{kind}-{size}", fill), size, f"{size_text(size)} of `{kind}`")
+
+    def small_files(self, count):
+        count = max(round(count * self.scale), count // 25)
+
+        def fill(draft):
+            self.need_room(count * 4096)
+            run([self.generator, "small", count, draft])
+        return Dataset(self._cached(f"small-{count}", fill), count * 2048,
+                       f"{count:,} `small` files", count)
 
     def gzipped(self, plain):
         def fill(draft):

@@ -1,5 +1,6 @@
 """What /proc says about a running process."""
 
+import os
 import re
 from pathlib import Path
 
@@ -15,6 +16,12 @@ def memory_mib(pid, field):
 
 def peak_memory_mib(pid):
     return number_in(Path(f"/proc/{pid}/status"), "VmHWM") / 1024
+
+
+def reaped_cpu_seconds(pid):
+    """Of the descendants that have ended."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 
 
 def wake_ups(pid):

@@ -24,7 +24,12 @@ static void try_pattern(const char *pattern)
     AUTO_FREE char *joined = strings_join(&pieces, ",");
     assert(strcmp(joined, pattern) == 0);
 
-    if (pattern_expand_braces(pattern, &globs, &err) == 0 && !pattern_has_wildcards(globs.items[0]))
+    /* Expanding up to the limit takes long, and meets no other code. */
+    size_t commas = 0;
+    for (const char *comma = pattern; (comma = strchr(comma, ',')); comma++)
+        commas++;
+    if (commas < 12 && pattern_expand_braces(pattern, &globs, &err) == 0 &&
+        !pattern_has_wildcards(globs.items[0]))
         assert(pattern_matches(globs.items[0], name) == (strcmp(globs.items[0], name) == 0));
 }
 

@@ -87,7 +87,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t length;
     AUTO_FREE char *stored = storage_load(path, &length, &err);
     bool is_intact = input.size == 0;
-    size_t kept = length - MIN(fuzz_take_byte(&input), length);
+    size_t kept = length - fuzz_take_byte(&input) % length;
     while (input.size > 0) {
         size_t offset = fuzz_take_byte(&input);
         offset = (offset + 256 * (size_t)fuzz_take_byte(&input)) % length;

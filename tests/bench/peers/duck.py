@@ -5,7 +5,7 @@ from jobs import ORDERS, Order
 from peers.installs import install
 
 VERSION = "1.5.1"
-SMALL_INPUT_BYTES = 2**15
+SMALL_FILE_BYTES = 2**12
 
 
 def literal(text):
@@ -29,7 +29,7 @@ def visits(data):
 def wordcount(job):
     text, = job.inputs
     source = lines(text)
-    if text.size <= SMALL_INPUT_BYTES:  # read_text starts sooner, but cannot split a file
+    if text.size // text.files <= SMALL_FILE_BYTES:  # read_text opens sooner, but cannot split
         source = f"""(SELECT replace(content, chr(10), ' ') AS line
                       FROM read_text({literal(text.folder / "*")}))"""
     # Splitting on spaces first keeps the regular expression to once for each different token.

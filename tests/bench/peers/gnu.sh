@@ -18,7 +18,7 @@ on_each_core() {
         for ((i = core; i < ${#files[@]}; i += cores)); do
             share+=("${files[i]}")
         done
-        "$unpack" "${share[@]}" | "${@:2}" >"$scratch/share-$core" &
+        printf '%s\0' "${share[@]}" | xargs -0 "$unpack" | "${@:2}" >"$scratch/share-$core" &
         workers+=($!)
     done
     for i in "${workers[@]}"; do

@@ -47,8 +47,11 @@ class Hadoop(JvmPeer):
     def version(self):
         return next(self.jars.glob("hadoop-client-api-*.jar")).stem.rpartition("-")[2]
 
-    def command(self, job, output, scratch):
+    def java(self, main_class):
         jars = [jar for prefix in self.JARS for jar in self.jars.glob(prefix + "*.jar")]
+        return [*JAVA, "-cp", ":".join(map(str, [self.classes, *jars])), main_class]
+
+    def command(self, job, output, scratch):
         settings = {
             "hadoop.tmp.dir": scratch,
             "mapreduce.jobtracker.staging.root.dir": scratch / "staging",
@@ -65,8 +68,7 @@ class Hadoop(JvmPeer):
             "mapreduce.reduce.input.buffer.percent": 1.0,
             "mapreduce.client.completion.pollinterval": 20,
         }
-        return [*JAVA, "-cp", ":".join(map(str, [self.classes, *jars])), "HadoopJobs",
-                *properties(settings), job.name, *job.folders, output]
+        return [*self.java("HadoopJobs"), *properties(settings), job.name, *job.folders, output]
 
 
 class Spark(JvmPeer):

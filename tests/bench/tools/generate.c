@@ -14,6 +14,7 @@ enum {
     SEED = 1,
     FILES = 8,
     MAX_LINE = 1024,
+    SMALL_FILE_SIZE = 2048,
 
     USERS = 5000000,
     PAGES = 1000000,
@@ -155,6 +156,15 @@ static void write_file(const char *path, const struct kind *kind, size_t room, u
         err(1, "%s", path);
 }
 
+static void write_small_files(const char *folder, const struct kind *kind, int64_t count)
+{
+    uint64_t number = 0;
+    for (int64_t i = 0; i < count; i++) {
+        AUTO_FREE char *path = xformat("%s/part-%06" PRId64 ".txt", folder, i);
+        write_file(path, kind, SMALL_FILE_SIZE, &number);
+    }
+}
+
 static const struct kind *find_kind(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
@@ -168,12 +178,17 @@ int main(int argc, char **argv)
 {
     int64_t bytes;
     if (argc != 4 || !text_to_int(argv[2], 0, INT64_MAX, &bytes))
-        errx(2, "usage: bench-generate KIND BYTES FOLDER");
-    const struct kind *kind = find_kind(argv[1]);
+        errx(2, "usage: bench-generate KIND BYTES FOLDER, or small FILES FOLDER");
+    bool is_small = strcmp(argv[1], "small") == 0;
+    const struct kind *kind = find_kind(is_small ? "words" : argv[1]);
     if (kind->has_words)
         vocabulary = vocabulary_invent();
 
     random_seed(SEED);
+    if (is_small) {
+        write_small_files(argv[3], kind, bytes);
+        return 0;
+    }
     uint64_t number = 0;
     for (int i = 0; i < FILES; i++) {
         AUTO_FREE char *path = xformat("%s/part-%06d.txt", argv[3], i);

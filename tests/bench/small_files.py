@@ -1,0 +1,58 @@
+"""Word count over very many small files."""
+
+import os
+import statistics
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import processes
+from commands import BenchError, say
+from jobs import Job
+from races import race
+from report import Limit
+from scaling import watch_appmaster
+
+FILES = 50000
+
+
+def wordcount(setup):
+    return race(setup, Job("wordcount", [setup.data.small_files(FILES)]), target=3)
+
+
+def measure(setup, node_pid, data):
+    """Returns the CPU seconds of the client and the containers for each file, and the AppMaster's
+    peak memory."""
+    def cpu_seconds():
+        while list(processes.descendants(node_pid)):
+            time.sleep(0.01)
+        own = os.times()
+        return own.children_user + own.children_system + processes.reaped_cpu_seconds(node_pid)
+
+    before, finished = cpu_seconds(), threading.Event()
+    with ThreadPoolExecutor() as pool:
+        watcher = pool.submit(watch_appmaster, node_pid, finished)
+        try:
+            setup.stopwatch.time(setup.bobbin, Job("wordcount", [data]))
+        finally:
+            finished.set()
+    seconds = cpu_seconds() - before
+    say(f"{data.label}: {seconds:.2f} CPU s")
+    return seconds / data.files, watcher.result() or 0
+
+
+def ten_times_as_many(setup):
+    few, many = (setup.data.small_files(count) for count in (FILES, 10 * FILES))
+    runs = {few: [], many: []}
+    with setup.bobbin.cluster():
+        node_pid = setup.bobbin.status()["nodemanagers"][0]["pid"]
+        for _ in range(setup.repeats):
+            for data, so_far in runs.items():
+                so_far.append(measure(setup, node_pid, data))
+    usual, cost = (statistics.median(seconds for seconds, _ in runs[data]) for data in runs)
+    peak = max(memory for _, memory in runs[many])
+    if not peak:
+        raise BenchError("the AppMaster was never seen")
+    return [Limit(f"`wordcount`, {many.label}: CPU time per file against a tenth as many",
+                  cost / usual, 1.3, "x", f"{cost * 1e6:.1f} and {usual * 1e6:.1f} µs"),
+            Limit(f"`wordcount`, {many.label}: the AppMaster's peak memory", peak, 256, " MiB")]
