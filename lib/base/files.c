@@ -14,7 +14,10 @@
 
 char *path_join(const char *folder, const char *name)
 {
-    return xformat("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
+    /* Not through printf, because a job may do this for a million files. */
+    char *path = xmalloc(strlen(folder) + strlen(name) + 2);
+    stpcpy(stpcpy(stpcpy(path, folder), text_ends_with(folder, "/") ? "" : "/"), name);
+    return path;
 }
 
 char *path_parent(const char *path)

@@ -2,8 +2,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
@@ -85,6 +88,43 @@ void storage_entries_clear(struct storage_entries *entries)
     *entries = (struct storage_entries){0};
 }
 
+/* A large folder's entries are looked at by several threads, which also hides the latency of a
+ * cold disk or a file server. */
+enum {
+    SURVEY_BATCH = 256,
+    ENTRIES_PER_HELPER = 4096,
+    MAX_HELPERS = 3,
+};
+
+struct survey {
+    int folder;
+    struct storage_entry *items;
+    size_t count;
+    atomic_size_t next;
+};
+
+static void *survey_batches(void *arg)
+{
+    struct survey *survey = arg;
+    for (size_t first; (first = atomic_fetch_add(&survey->next, SURVEY_BATCH)) < survey->count;) {
+        for (size_t i = first; i < MIN(first + SURVEY_BATCH, survey->count); i++)
+            stat_at(survey->folder, survey->items[i].name, &survey->items[i].info);
+    }
+    return NULL;
+}
+
+static void survey_all(struct survey *survey)
+{
+    pthread_t helpers[MAX_HELPERS];
+    size_t count = 0;
+    while (count < MIN(survey->count / ENTRIES_PER_HELPER, MAX_HELPERS) &&
+           pthread_create(&helpers[count], NULL, survey_batches, survey) == 0)
+        count++;
+    survey_batches(survey);
+    while (count > 0)
+        pthread_join(helpers[--count], NULL);
+}
+
 int storage_list(const char *folder, struct storage_entries *entries, struct error *err)
 {
     AUTO_CLOSE int fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -93,11 +133,11 @@ int storage_list(const char *folder, struct storage_entries *entries, struct err
     AUTO_STRINGS struct strings names = {0};
     if (folder_list(folder, &names, err) < 0)
         return -1;
-    for (size_t i = 0; i < names.count; i++) {
-        struct storage_info info;
-        stat_at(fd, names.items[i], &info);
-        storage_entries_add(entries, TAKE(names.items[i]), info);
-    }
+    size_t first = entries->count;
+    for (size_t i = 0; i < names.count; i++)
+        storage_entries_add(entries, TAKE(names.items[i]), (struct storage_info){0});
+    if (names.count > 0)
+        survey_all(&(struct survey){fd, entries->items + first, names.count});
     return 0;
 }
 

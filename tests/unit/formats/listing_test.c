@@ -145,9 +145,26 @@ static void the_excluded_folder_is_passed_over(void **state)
     assert_finds("d/*/part-0", "d/in/part-0");
 }
 
+static void every_entry_of_a_large_folder_is_looked_at(void **state)
+{
+    struct error err;
+    put_text("d/0", "");
+    put_text("one", "1");
+    for (int i = 1; i < 13000; i++) {
+        AUTO_FREE char *name = xformat("d/%d", i);
+        assert_int_equal(link("one", name), 0);
+    }
+    AUTO_ENTRIES struct storage_entries entries = {0};
+    assert_ok(storage_list("d", &entries, &err));
+    assert_int_equal(entries.count, 13000);
+    for (size_t i = 0; i < entries.count; i++)
+        assert_int_equal(entries.items[i].info.size, i > 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        scratch_test(every_entry_of_a_large_folder_is_looked_at),
         scratch_test(folders_are_read_without_their_markers),
         scratch_test(names_that_exist_are_not_patterns),
         scratch_test(the_current_folder_is_not_a_pattern),
