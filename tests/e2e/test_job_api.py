@@ -156,7 +156,7 @@ CRASHING_JOB = """
 
 @pytest.mark.parametrize("setting, words", [
     ("map=write", ["SIGSEGV", "#0 trouble", " map ", "in at byte 5"]),
-    ("map=recurse", ["SIGSEGV", "#1 bottomless", "in at byte 5"]),
+    ("map=recurse", ["SIGSEGV", "#1 bottomless", " trouble", "in at byte 5"]),
     ("map=exit", ["exit", "in at byte 5"]),
     ("combine=abort", ["SIGABRT", "trouble", 'key "bad"']),
     ("reduce=write", ["SIGSEGV", "#0 trouble", 'key "bad"']),

@@ -70,15 +70,32 @@ static void print_frame(int number, uintptr_t address)
         (size_t)offset);
 }
 
+struct trace {
+    uintptr_t printed[MAX_FRAMES];
+    int count, depth;
+};
+
+/* Each place is shown once, so that an endless recursion leaves room for how it began. */
+static void add_frame(struct trace *trace, uintptr_t address)
+{
+    int number = trace->depth++;
+    for (int i = 0; i < trace->count; i++) {
+        if (trace->printed[i] == address)
+            return;
+    }
+    trace->printed[trace->count++] = address;
+    print_frame(number, address);
+}
+
 static _Unwind_Reason_Code on_frame(struct _Unwind_Context *frame, void *arg)
 {
-    int *printed = arg;
+    struct trace *trace = arg;
     int interrupted = 0;
     uintptr_t address = _Unwind_GetIPInfo(frame, &interrupted);
     /* Frames before the interrupted one are this handler's. Later ones hold return addresses. */
-    if (address && (interrupted || *printed > 0))
-        print_frame((*printed)++, address - !interrupted);
-    return *printed < MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
+    if (address && (interrupted || trace->count > 0))
+        add_frame(trace, address - !interrupted);
+    return trace->count < MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 static void on_fatal_signal(int number);
@@ -94,7 +111,7 @@ static void on_fatal_signal(int number)
         sigaction(SIGALRM, &on_fatal, NULL);
         alarm(PATIENCE_SECONDS);
         say("Crashed with %s. Backtrace:\n", text_signal(number).text);
-        _Unwind_Backtrace(on_frame, &(int){0});
+        _Unwind_Backtrace(on_frame, &(struct trace){0});
     }
     signal(caught, SIG_DFL);
     raise(caught);
