@@ -10,9 +10,6 @@ bobbin_program(mr-supervisor
 # Symbols are then resolved once, not again in each fork.
 target_link_options(mr-supervisor PRIVATE LINKER:-z,now)
 
-bobbin_library(unpack SOURCES files/unpack.c USES base PkgConfig::archive)
-bobbin_module(archive SOURCES files/unpack_module.c USES unpack)
-
 bobbin_library(nodemanager
   SOURCES container/containers.c container/environment.c container/grants.c container/sandbox.c
           container/spawn.c

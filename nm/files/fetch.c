@@ -6,10 +6,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "archive/unpack.h"
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/install.h"
-#include "nm/files/unpack.h"
 #include "protocol/digest.h"
 #include "transfer/transfer.h"
 

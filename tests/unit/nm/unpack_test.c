@@ -4,7 +4,7 @@
 #include <locale.h>
 #include <sys/stat.h>
 
-#include "nm/files/unpack.h"
+#include "archive/unpack.h"
 #include "tests/unit/unit.h"
 
 enum {

@@ -18,7 +18,7 @@ struct unpacking {
 /* Blocks. A failure may leave the folder behind. */
 int unpack_archive(struct unpacking *job, struct error *err);
 
-/* libarchive is slow to load, so the node calls that through the module archive.so. */
+/* libarchive is slow to load, so programs call that through the module archive.so. */
 struct unpack_module {
     int (*unpack)(struct unpacking *job, struct error *err);
 };

@@ -1,6 +1,6 @@
 /* libarchive only reads here: its writer changes the umask and the working folder, which other
  * threads share. Every entry is made through descriptors, following no link. */
-#include "nm/files/unpack.h"
+#include "archive/unpack.h"
 
 #include <archive.h>
 #include <archive_entry.h>
