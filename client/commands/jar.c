@@ -63,6 +63,15 @@ static int wait_for(void *arg, int handle, json_t **counters)
     return status;
 }
 
+static int place_files(void *arg, const char *folder, struct error *err)
+{
+    const struct jar *jar = arg;
+    AUTO(bundle) *bundle = bundle_new();
+    if (work_add_files(jar->work, bundle, err) < 0)
+        return -1;
+    return bundle_place(bundle, jar->work->conf, folder, err);
+}
+
 /* The shared object's path, for the caller to free. */
 static char *find_library(const char *name, struct error *err)
 {
@@ -134,8 +143,15 @@ static int run_jar(struct args *args, struct error *err)
 
     struct driver_call call = {library,     name,        work.conf,
                                args->items, args->count, args->literal_count};
-    struct driver_host host = {submit,           wait_for,      &jar,
-                               work.is_detached, jar.overwrite, refuse_option};
+    struct driver_host host = {
+        .submit = submit,
+        .wait = wait_for,
+        .arg = &jar,
+        .detach = work.is_detached,
+        .overwrite = jar.overwrite,
+        .refuse_option = refuse_option,
+        .place_files = work.files.count + work.archives.count > 0 ? place_files : NULL,
+    };
     int status = driver_run(&call, &host, err);
     strings_clear(&jar.ids);
     return interrupt_has_come() ? EXIT_INTERRUPTED : status;

@@ -5,8 +5,11 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "archive/unpack.h"
 #include "base/files.h"
+#include "base/install.h"
 #include "protocol/digest.h"
+#include "protocol/launch.h"
 #include "storage/uri.h"
 
 enum {
@@ -142,6 +145,44 @@ int bundle_add_lists(struct bundle *bundle, const struct conf *conf, const struc
     for (size_t i = 0; i < items.count; i++) {
         if (add_item(bundle, conf, items.items[i], are_archives, err) < 0)
             return error_wrap(err, "%s", are_archives ? "-archives" : "-files");
+    }
+    return 0;
+}
+
+static int unpack(const char *path, const char *folder, int64_t max_bytes, struct error *err)
+{
+    static const atomic_bool is_cancelled = false;
+    const struct unpack_module *module = install_load_module("archive", "unpack_module", err);
+    if (!module)
+        return -1;
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(err, "cannot read it");
+    return module->unpack(&(struct unpacking){fd, folder, max_bytes, &is_cancelled}, err);
+}
+
+static int place(const json_t *file, const char *path, const struct conf *conf, const char *folder,
+                 struct error *err)
+{
+    AUTO_FREE char *name = json_bytes_value(json_object_get(file, "name"));
+    AUTO_FREE char *target = path_join(folder, name);
+    if (file_name_check(name, err) < 0)
+        return -1;
+    if (json_object_get(file, "archive"))
+        return unpack(path, target, conf_int(conf, CONF_NM_ARCHIVE_MAX_SIZE), err);
+    return symlink(path, target) < 0 ? error_errno(err, "cannot name it %s", name) : 0;
+}
+
+int bundle_place(const struct bundle *bundle, const struct conf *conf, const char *folder,
+                 struct error *err)
+{
+    size_t i;
+    const json_t *file;
+    json_array_foreach (bundle->files, i, file) {
+        const json_t *source = json_object_get(bundle->sources, json_get_string(file, "digest"));
+        AUTO_FREE char *path = json_bytes_value(json_object_get(source, "path"));
+        if (path && place(file, path, conf, folder, err) < 0)
+            return error_wrap(err, "%s", path);
     }
     return 0;
 }

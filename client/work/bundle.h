@@ -28,6 +28,10 @@ json_t *bundle_find(const struct bundle *bundle, const char *name);
 /* The `files` of a launch, in the order added. Borrowed. */
 json_t *bundle_files(const struct bundle *bundle);
 
+/* Puts those that were added by path in `folder`, as a node would. */
+int bundle_place(const struct bundle *bundle, const struct conf *conf, const char *folder,
+                 struct error *err);
+
 /* Sends the files with these digests. */
 int bundle_upload(const struct bundle *bundle, struct link *link, const json_t *digests,
                   struct error *err);

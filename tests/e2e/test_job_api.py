@@ -87,6 +87,31 @@ def test_an_archive_is_unpacked_beside_maps_and_reducers(mr):
     assert "mapped" in mr("logs", application_id(result)).stdout
 
 
+def test_the_sampler_has_the_side_files(mr):
+    Path("in").write_text("".join(f"{i}\n" for i in range(100, 200)))
+    Path("first").write_text("a")
+    Path("second").write_text("b")
+    with tarfile.open("side.tar", "w") as archive:
+        archive.add("second", "word")
+    job = write_job("""
+        static char prefix[3];
+        static void setup(mr_task *task) {
+            FILE *first = fopen("renamed", "r"), *second = fopen("side/word", "r");
+            if (!first || !second)
+                mr_fail("a side file is missing");
+            sprintf(prefix, "%c%c", fgetc(first), fgetc(second));
+        }
+        static void map(mr_task *task, mr_value offset, mr_value line) {
+            mr_emit(task, mr_tuple(mr_string(prefix), line), mr_null());
+        }
+        MR_JOB(job, .map_setup = setup, .map = map, .key = MR_TUPLE(MR_TEXT, MR_TEXT),
+               .value = MR_NULL, .total_order = true);""")
+    mr("jar", job, "-Dmapreduce.job.reduces=2", "-files", "first#renamed",
+       "-archives", "side.tar#side", "in", "out")
+    assert b"".join(parts("out")) == b"".join(b"ab\t%d\n" % i for i in range(100, 200))
+    assert all(parts("out")) and not list((mr.home / "sampling").iterdir())
+
+
 def test_a_job_takes_the_options_that_its_usage_names(mr):
     job = write_job("""
         static void drive(mr_driver *driver, int argc, char **argv) {

@@ -197,7 +197,7 @@ static int submit_plan(struct plan *plan, struct error *err)
         job_spec_check(spec, err) < 0)
         return -1;
     if (plan->job.total_order && conf_int(spec->conf, CONF_JOB_REDUCES) > 1 &&
-        sample_cut_points(spec, session->call->library, err) < 0)
+        sample_cut_points(spec, session->call->library, session->host, err) < 0)
         return -1;
     plan->handle = session->host->submit(session->host->arg, spec, err);
     return plan->handle < 0 ? -1 : 0;

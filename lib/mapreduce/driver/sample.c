@@ -8,8 +8,11 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "base/files.h"
 #include "base/text.h"
+#include "conf/site.h"
 #include "mapreduce/api/escape.h"
+#include "mapreduce/driver/sweeper.h"
 #include "mapreduce/engine/mapping.h"
 #include "mapreduce/engine/partition.h"
 
@@ -116,6 +119,7 @@ static json_t *choose_cuts(struct sampler *sampler)
 struct assignment {
     struct task_attempt attempt;
     const struct split_plan *plan;
+    const char *folder; /* of the side files, or NULL */
     int result_fd;
 };
 
@@ -124,6 +128,8 @@ static int sample(void *arg, struct error *err)
 {
     const struct assignment *assignment = arg;
     struct sampler sampler = {.plan = assignment->plan};
+    if (assignment->folder && chdir(assignment->folder) < 0)
+        return error_errno(err, "cannot enter %s", assignment->folder);
     if (context_open(&sampler.context, &assignment->attempt, ROLE_MAP, err) < 0)
         return -1;
     sampler.task = context_task(&sampler.context, keep_key);
@@ -180,7 +186,31 @@ static json_t *sample_in_child(struct assignment *assignment, struct error *err)
     return NULL;
 }
 
-int sample_cut_points(struct job_spec *spec, const char *library, struct error *err)
+static void remove_folder(void *folder)
+{
+    tree_remove(folder, &(struct error){0});
+}
+
+static json_t *sample_beside_files(struct assignment assignment, const struct driver_host *host,
+                                   struct error *err)
+{
+    AUTO_FREE char *parent = conf_home_path("sampling"), *folder = path_join(parent, "XXXXXX");
+    if (folder_make(parent, 0700, err) < 0)
+        return NULL;
+    if (!(assignment.folder = mkdtemp(folder))) {
+        error_format_errno(err, "cannot make a folder in %s", parent);
+        return NULL;
+    }
+    pid_t sweeper = sweeper_start(remove_folder, folder);
+    json_t *cuts =
+        host->place_files(host->arg, folder, err) < 0 ? NULL : sample_in_child(&assignment, err);
+    remove_folder(folder);
+    sweeper_dismiss(sweeper);
+    return cuts;
+}
+
+int sample_cut_points(struct job_spec *spec, const char *library, const struct driver_host *host,
+                      struct error *err)
 {
     AUTO(split_plan) *plan = split_plan_make(spec, err);
     if (!plan)
@@ -194,7 +224,8 @@ int sample_cut_points(struct job_spec *spec, const char *library, struct error *
         .attempt = {spec, library, "sample", .memory_mb = INT32_MAX, .status = status},
         .plan = plan,
     };
-    json_t *cuts = sample_in_child(&assignment, err);
+    json_t *cuts = host->place_files ? sample_beside_files(assignment, host, err)
+                                     : sample_in_child(&assignment, err);
     AUTO_FREE char *position = task_status_position(status);
     task_status_free(status);
     if (!cuts)

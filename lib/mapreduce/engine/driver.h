@@ -21,6 +21,9 @@ struct driver_host {
 
     /* Sets `err` for an option that neither `mr` nor the job has. */
     void (*refuse_option)(void *arg, char *word, struct error *err);
+    /* Puts -files and -archives in an empty folder, as a task finds them. NULL if there are none.
+     */
+    int (*place_files)(void *arg, const char *folder, struct error *err);
 };
 
 struct driver_call {
