@@ -63,6 +63,18 @@ static int wait_for(void *arg, int handle, json_t **counters)
     return status;
 }
 
+static void outlast(void *arg, int handle)
+{
+    const struct jar *jar = arg;
+    const struct link *inherited = jar->work->link;
+    struct error err;
+    json_auto_t *welcome =
+        json_pack("{s:s, s:s}", "url", http_peer_url(inherited->rm), "token", inherited->token);
+    AUTO(link) *link = link_from_welcome(welcome, &err);
+    if (link)
+        json_decref(link_await_end(link, jar->ids.items[handle], INT64_MAX, &err));
+}
+
 static int place_files(void *arg, const char *folder, struct error *err)
 {
     const struct jar *jar = arg;
@@ -151,6 +163,7 @@ static int run_jar(struct args *args, struct error *err)
         .overwrite = jar.overwrite,
         .refuse_option = refuse_option,
         .place_files = work.files.count + work.archives.count > 0 ? place_files : NULL,
+        .outlast = outlast,
     };
     int status = driver_run(&call, &host, err);
     strings_clear(&jar.ids);

@@ -68,6 +68,12 @@ def test_the_guides_driver(mr):
     assert re.findall(r"\((\w+)\) succeeded", result.stderr) == ["count", "rank"]
 
 
+def test_the_guides_iteration(mr):
+    Path("in").write_text("a\t12\nb\t7\n")
+    mr("jar", guide_job("odd"), "in", "out")
+    assert parts("out") == [b"a\t3\nb\t7\n"]
+
+
 def test_an_archive_is_unpacked_beside_maps_and_reducers(mr):
     Path("in").write_text("x\n")
     Path("word").write_text("packed")

@@ -96,8 +96,9 @@ MR_INLINE_ void mr_usage(mr_plan *plan)
 
 /* The rest is for drivers. */
 
-/* Gives the output of `from` to `to`, through a folder that is removed when the command ends.
- * It takes the place of any output that `from` had, and `to` inherits that if it has none. */
+/* Gives the output of `from` to `to`, through a folder that is removed when `to` has run.
+ * It takes the place of any output that `from` had, and `to` inherits that if it has none. If the
+ * driver returns without running `to`, the folder becomes that output. */
 MR_INLINE_ void mr_chain(mr_plan *from, mr_plan *to)
 {
     from->calls_->chain(from, to);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "mapreduce/api/crash.h"
 #include "mapreduce/api/escape.h"
 #include "mapreduce/api/files.h"
 #include "mapreduce/api/library.h"
@@ -134,6 +135,34 @@ static int run_entry(void *arg, struct error *err)
     return 0;
 }
 
+/* Of the command, while the job's code may call exit. */
+static struct session *open_session;
+static pid_t command_pid;
+
+/* As for main, calling exit is a way to return. */
+static void close_on_exit(int status, void *arg)
+{
+    struct session *session = TAKE(open_session);
+    if (!session || getpid() != command_pid)
+        return;
+    session_close(session, status == 0);
+    if (status == 0 && session->failed_status != 0) {
+        fflush(NULL);
+        _exit(session->failed_status);
+    }
+}
+
+static int run_guarded(struct command *command, struct error *err)
+{
+    crash_report_enable();
+    on_exit(close_on_exit, NULL);
+    command_pid = getpid();
+    open_session = &command->session;
+    int result = escape_guard(run_entry, command, err);
+    open_session = NULL;
+    return result;
+}
+
 int driver_run(const struct driver_call *call, const struct driver_host *host, struct error *err)
 {
     /* As in main, a NULL ends the arguments. */
@@ -149,14 +178,14 @@ int driver_run(const struct driver_call *call, const struct driver_host *host, s
     if (check_options(session, err) < 0 || chosen < 0)
         return -1;
 
-    int result = escape_guard(run_entry, &command, err);
+    int result = run_guarded(&command, err);
     bool is_untold = result < 0 && session->failed_status == 0;
     if (is_untold && session->has_submitted) {
         fprintf(stderr, "mr: %s\n", err->text);
         session->failed_status = EXIT_JOB_FAILED; /* a refusal would say that nothing ran */
     }
     file_calls_close_all();
-    session_close(session);
+    session_close(session, result == 0);
     return session->failed_status ? session->failed_status : result;
 }
 

@@ -6,10 +6,13 @@
 
 #include "base/files.h"
 #include "base/hash_table.h"
+#include "base/text.h"
 #include "mapreduce/api/escape.h"
 #include "mapreduce/api/library.h"
 #include "mapreduce/driver/sample.h"
+#include "mapreduce/driver/sweeper.h"
 #include "mapreduce/job/check.h"
+#include "mapreduce/job/commit.h"
 #include "mapreduce/job/counters.h"
 #include "mapreduce/sequence/settings.h"
 #include "storage/storage.h"
@@ -34,6 +37,7 @@ struct plan {
     struct job_spec *spec;
     enum plan_state state;
     struct plan *feeds; /* the job that it is chained to */
+    bool has_folder;    /* a hidden one, of output for that job */
     int handle;
     json_t *counters;
     struct plan *next;
@@ -132,13 +136,18 @@ static void pin(struct plan *plan, enum conf_id id, const char *value)
         escape();
 }
 
+static struct plan *chain_end(const struct plan *plan)
+{
+    while (plan->feeds)
+        plan = plan->feeds;
+    return (struct plan *)plan;
+}
+
 static void chain(mr_plan *from_api, mr_plan *to_api)
 {
     struct plan *from = plan_in(from_api, PLAN_OPEN, "mr_chain");
     struct plan *to = plan_in(to_api, PLAN_OPEN, "mr_chain");
-    struct plan *last = to;
-    while (last->feeds)
-        last = last->feeds;
+    struct plan *last = chain_end(to);
     if (from->feeds || last == from)
         escape_misuse("mr_chain: job %s can feed one other job, and not itself", from->spec->entry);
     if (!last->spec->output)
@@ -155,9 +164,7 @@ static void chain(mr_plan *from_api, mr_plan *to_api)
  * to a hidden folder beside that one's, which is on storage that every node can reach. */
 static int divert_output(struct plan *plan, struct error *err)
 {
-    const struct plan *last = plan;
-    while (last->feeds)
-        last = last->feeds;
+    const struct plan *last = chain_end(plan);
     struct job_spec *spec = plan->spec;
     if (!last->spec->output)
         return error_set(err, ERR_INVALID, "job %s has no output", last->spec->entry);
@@ -203,6 +210,49 @@ static int submit_plan(struct plan *plan, struct error *err)
     return plan->handle < 0 ? -1 : 0;
 }
 
+PRINTF_LIKE(1, 2)
+static void tell(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    AUTO_FREE char *text = xvformat(format, args);
+    va_end(args);
+    AUTO_FREE char *printable = text_printable(text, TEXT_LINES);
+    fprintf(stderr, "%s\n", printable);
+}
+
+static void remove_folder(struct plan *plan)
+{
+    struct error err;
+    if (plan->has_folder && storage_remove(plan->spec->output, &err) < 0)
+        tell("mr: %s", err.text);
+    plan->has_folder = false;
+}
+
+static void remove_folders(struct session *session)
+{
+    for (struct plan *plan = session->plans; plan; plan = plan->next)
+        remove_folder(plan);
+}
+
+/* Losing the client does not end its jobs, which may be reading those folders or writing them. */
+static void sweep(void *arg)
+{
+    struct session *session = arg;
+    for (const struct plan *plan = session->plans; plan; plan = plan->next)
+        if (plan->state == PLAN_RUNNING)
+            session->host->outlast(session->host->arg, plan->handle);
+    remove_folders(session);
+}
+
+/* A sweeper knows only the jobs that were submitted before it started. */
+static void renew_sweeper(struct session *session)
+{
+    pid_t old = session->sweeper;
+    session->sweeper = sweeper_start(sweep, session);
+    sweeper_dismiss(old);
+}
+
 static void submit(mr_plan *api)
 {
     struct plan *plan = plan_in(api, PLAN_OPEN, "mr_submit");
@@ -214,6 +264,9 @@ static void submit(mr_plan *api)
         escape();
     plan->state = PLAN_RUNNING;
     plan->session->has_submitted = true;
+    plan->has_folder = plan->feeds != NULL;
+    if (plan->has_folder || plan->session->sweeper)
+        renew_sweeper(plan->session);
     if (plan->feeds) {
         AUTO_FREE char *output = xformat("file://%s", plan->spec->output);
         add_input(&plan->feeds->api, output, NULL, NULL);
@@ -227,6 +280,9 @@ static void await_plan(struct plan *plan)
     plan->state = PLAN_ENDED;
     if (session->failed_status == 0)
         session->failed_status = status;
+    for (struct plan *other = session->plans; other; other = other->next)
+        if (other->feeds == plan)
+            remove_folder(other);
 }
 
 static void wait_for(mr_plan *api)
@@ -288,17 +344,53 @@ mr_plan *plan_new(mr_driver *driver, const char *job)
     return &plan->api;
 }
 
-void session_close(struct session *session)
+static bool is_only_feeder(const struct plan *plan)
 {
-    struct plan *plan, *next;
-    LL_FOREACH(session->plans, plan)
-    if (plan->state == PLAN_RUNNING && !session->host->detach)
-        await_plan(plan);
-    LL_FOREACH_SAFE (session->plans, plan, next) {
+    for (const struct plan *other = plan->session->plans; other; other = other->next)
+        if (other != plan && other->has_folder && chain_end(other) == chain_end(plan))
+            return false;
+    return true;
+}
+
+static int adopt_as_result(struct plan *plan, struct error *err)
+{
+    struct job_spec *last = chain_end(plan)->spec;
+    if (!is_only_feeder(plan))
+        return error_set(err, ERR_INVALID, "several jobs wrote for it");
+    if (job_spec_check_output(last, err) < 0 || commit_adopt(last, plan->spec->output, err) < 0)
+        return -1;
+    tell("The driver did not go on to job %s, so the last output of %s is the result\nOutput: %s",
+         plan->feeds->spec->entry, plan->spec->entry, last->output);
+    return 0;
+}
+
+/* A driver that iterates learns that a round was the last only once it has run. */
+static void conclude_chains(struct session *session)
+{
+    for (struct plan *plan = session->plans; plan; plan = plan->next) {
         struct error err;
-        if (plan->feeds && plan->state == PLAN_ENDED &&
-            storage_remove(plan->spec->output, &err) < 0)
-            fprintf(stderr, "mr: %s\n", err.text);
+        if (plan->has_folder && adopt_as_result(plan, &err) < 0) {
+            tell("mr: the driver never ran job %s, and its input cannot be the result: %s\n"
+                 "What job %s wrote is kept in %s",
+                 plan->feeds->spec->entry, err.text, plan->spec->entry, plan->spec->output);
+            session->failed_status = EXIT_JOB_FAILED;
+        }
+    }
+}
+
+void session_close(struct session *session, bool driver_succeeded)
+{
+    for (struct plan *plan = session->plans; plan; plan = plan->next)
+        if (plan->state == PLAN_RUNNING && !session->host->detach)
+            await_plan(plan);
+    if (driver_succeeded && session->failed_status == 0)
+        conclude_chains(session);
+    else
+        remove_folders(session);
+    sweeper_dismiss(session->sweeper);
+
+    struct plan *plan, *next;
+    LL_FOREACH_SAFE (session->plans, plan, next) {
         job_spec_free(plan->spec);
         json_decref(plan->counters);
         free(plan);

@@ -13,6 +13,7 @@ struct session {
     const struct mr_library_ *library;
     const struct mr_entry_ *entry; /* what the user asked for */
     struct plan *plans;
+    pid_t sweeper; /* of the folders between chained jobs, or 0 */
     bool has_submitted;
     int failed_status; /* of a job whose failure the host has shown, or 0 */
 };
@@ -24,5 +25,5 @@ char *session_usage(const struct session *session);
 mr_plan *plan_new(mr_driver *driver, const char *job);
 
 /* Waits for the jobs that are still running, removes the folders between chained jobs, and frees
- * the plans. Does not escape. */
-void session_close(struct session *session);
+ * the plans. If all went well, a chain ends at its last job that ran. Does not escape. */
+void session_close(struct session *session, bool driver_succeeded);

@@ -24,6 +24,8 @@ struct driver_host {
     /* Puts -files and -archives in an empty folder, as a task finds them. NULL if there are none.
      */
     int (*place_files)(void *arg, const char *folder, struct error *err);
+    /* Waits for the job's end in silence, in a fork that has none of the command's descriptors. */
+    void (*outlast)(void *arg, int handle);
 };
 
 struct driver_call {

@@ -89,7 +89,7 @@ static int set_output(struct job_spec *spec, char *output)
     return 0;
 }
 
-static int resolve_paths(struct job_spec *spec, struct error *err)
+static int resolve_inputs(struct job_spec *spec, struct error *err)
 {
     for (struct job_input *in = spec->inputs; in < spec->inputs + spec->input_count; in++) {
         char *path = uri_resolve_list(spec->conf, in->path, err);
@@ -98,16 +98,15 @@ static int resolve_paths(struct job_spec *spec, struct error *err)
         free(in->path);
         in->path = path;
     }
-    if (spec->output &&
-        set_output(spec, uri_resolve(spec->conf, spec->output, URI_DEFAULT_FS, err)) < 0)
-        return error_wrap(err, "output");
     return 0;
 }
 
 /* Appends the files that the job would replace. */
 static int check_output(struct job_spec *spec, struct storage_entries *replaced, struct error *err)
 {
-    if (set_output(spec, storage_locate(spec->folder, spec->output ? spec->output : "", err)) < 0)
+    if ((spec->output &&
+         set_output(spec, uri_resolve(spec->conf, spec->output, URI_DEFAULT_FS, err)) < 0) ||
+        set_output(spec, storage_locate(spec->folder, spec->output ? spec->output : "", err)) < 0)
         return error_wrap(err, "output");
     if (storage_exists(spec->output)) {
         if (!spec->overwrite && earlier_output_check_idle(spec->output, err) < 0)
@@ -126,6 +125,12 @@ static int check_output(struct job_spec *spec, struct storage_entries *replaced,
     if (check_can_create(spec->output, err) < 0)
         return error_wrap(err, "the output %s cannot be made", spec->output);
     return 0;
+}
+
+int job_spec_check_output(struct job_spec *spec, struct error *err)
+{
+    AUTO_ENTRIES struct storage_entries replaced = {0};
+    return check_output(spec, &replaced, err);
 }
 
 static int compare_identities(const void *a, const void *b)
@@ -217,7 +222,7 @@ int job_spec_check(struct job_spec *spec, struct error *err)
     if (codec_for_output(spec->conf, &codec, err) < 0 ||
         codec_for_map_output(spec->conf, &codec, err) < 0 || apply_format_setting(spec, err) < 0 ||
         sequence_output_options(spec->conf, &(struct sequence_options){0}, err) < 0 ||
-        resolve_paths(spec, err) < 0 || check_output(spec, &replaced, err) < 0)
+        resolve_inputs(spec, err) < 0 || check_output(spec, &replaced, err) < 0)
         return -1;
     AUTO(input_files) *files = input_files_find(spec, err);
     if (!files || check_inputs_survive(&files->entries, &replaced, err) < 0 ||

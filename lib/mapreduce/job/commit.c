@@ -322,8 +322,8 @@ static int publish_in_place(const struct commit_claim *claim, const char *stagin
     return -1;
 }
 
-static int replace_output(const char *staging, const char *new, const char *output,
-                          struct error *err)
+/* Leaves what was replaced at `new` or at `old`. */
+static int replace_output(const char *new, const char *old, const char *output, struct error *err)
 {
     /* Someone may have put something there since the job was submitted. */
     AUTO_ENTRIES struct storage_entries replaced = {0};
@@ -333,7 +333,6 @@ static int replace_output(const char *staging, const char *new, const char *outp
     int swapped = storage_exchange(new, output, err);
     if (swapped != 0)
         return swapped < 0 ? -1 : 0;
-    AUTO_FREE char *old = path_join(staging, OLD_OUTPUT);
     return storage_rename(output, old, err) < 0 ? -1 : storage_rename(new, output, err);
 }
 
@@ -341,11 +340,11 @@ static int publish_by_swap(const struct commit_claim *claim, const char *staging
                            const struct strings *parts, struct error *err)
 {
     const char *output = claim->spec->output;
-    AUTO_FREE char *new = path_join(staging, NEW_OUTPUT);
+    AUTO_FREE char *new = path_join(staging, NEW_OUTPUT), *old = path_join(staging, OLD_OUTPUT);
     if (storage_make_folder(new, err) < 0 || move_parts(staging, parts, new, err) < 0 ||
         write_success(claim, new, err) < 0 || storage_sync_folder(new, err) < 0)
         return -1;
-    if (storage_exists(output) ? replace_output(staging, new, output, err) < 0
+    if (storage_exists(output) ? replace_output(new, old, output, err) < 0
                                : storage_rename(new, output, err) < 0)
         return -1;
     AUTO_FREE char *parent = path_parent(output);
@@ -362,6 +361,19 @@ int commit_publish(const struct commit_claim *claim, const struct strings *winne
             0)
         return storage_exists(staging) ? -1 : fenced_off(claim, err);
     discard_staging(claim, claim->attempt);
+    return 0;
+}
+
+int commit_adopt(const struct job_spec *spec, const char *folder, struct error *err)
+{
+    AUTO_FREE char *old = xformat("%s" OLD_OUTPUT, folder), *parent = path_parent(spec->output);
+    bool replaces = spec->overwrite && storage_exists(spec->output);
+    if ((replaces ? replace_output(folder, old, spec->output, err)
+                  : storage_rename(folder, spec->output, err)) < 0 ||
+        storage_sync_folder(parent, err) < 0)
+        return -1;
+    if (storage_remove(folder, err) < 0 || storage_remove(old, err) < 0)
+        log_warn("%s", err->text);
     return 0;
 }
 

@@ -1,0 +1,113 @@
+"""What becomes of the folders between a driver's jobs, however the driver ends."""
+
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import parts, wait_until
+
+# Runs three rounds, each of which waits for the file go-ROUND. The setting `end` says how it ends.
+DRIVER = r"""#include <mr/job.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void await_leave(mr_task *task)
+{
+    while (access(mr_setting(task, "leave", ""), F_OK) < 0)
+        usleep(10000);
+}
+static void mark(mr_task *task, mr_value key, mr_value value)
+{
+    static mr_copy copy;
+    mr_keep(&copy, value);
+    mr_emit(task, key, mr_append(&copy, mr_string("+")));
+}
+MR_STEP(step, .format = MR_KEY_VALUE, .map_setup = await_leave, .map = mark);
+
+static void drive(mr_driver *driver, int argc, char **argv)
+{
+    char folder[4096];
+    mr_plan *round = mr_new_plan(driver, "step");
+    const char *end = mr_get(round, "end");
+    mr_paths(round, argc, argv);
+    for (int i = 0; i < 3; i++) {
+        mr_plan *next = i == 2 && *end == 'l' ? NULL : mr_new_plan(driver, "step");
+        if (next)
+            mr_chain(round, next);
+        mr_set(round, "leave", "%s/go-%d", getcwd(folder, sizeof folder), i);
+        mr_submit(round);
+        printf("%d\n", i);
+        fflush(stdout);
+        mr_wait(round);
+        round = next;
+    }
+    if (*end == 'c')
+        abort();
+    if (*end == 'f')
+        mr_fail("as ordered");
+    if (*end == 'e')
+        exit(atoi(end + strlen("exit")));
+    if (*end == 't') {
+        mr_plan *other = mr_new_plan(driver, "step");
+        mr_input(other, argv[0]);
+        mr_set(other, "leave", "/");
+        mr_chain(other, round);
+        mr_run(other);
+    }
+}
+MR_DRIVER(rounds, drive);
+"""
+ANSWER = [b"k\tv+++\n"]
+
+
+def rounds(end, *options, allowed=3):
+    """Gives the arguments of `mr`."""
+    Path("job.c").write_text(DRIVER)
+    Path("in").write_text("k\tv\n")
+    for i in range(allowed):
+        Path(f"go-{i}").touch()
+    return ["jar", "job.c", f"-Dend={end}", *options, "in", "out"]
+
+
+def hidden():
+    return list(Path().glob("_*"))
+
+
+@pytest.mark.parametrize("end", ["return", "exit0"])
+def test_a_chain_ends_at_the_last_job_that_ran(mr, end):
+    assert mr(*rounds(end)).stderr.endswith(f"is the result\nOutput: {mr.folder}/out\n")
+    assert parts("out") == ANSWER and not hidden()
+    Path("out/part-r-00001").touch()
+    mr(*rounds(end, "--overwrite"))
+    assert parts("out") == ANSWER and not hidden()
+
+
+def test_two_outputs_for_a_job_that_never_ran_are_kept_and_named(mr):
+    result = mr(*rounds("two"), status=1)
+    assert len(hidden()) == 2 and not Path("out").exists()
+    assert all(f"kept in {mr.folder / folder}" in result.stderr for folder in hidden())
+
+
+@pytest.mark.parametrize("end, status, words", [
+    ("fail", 1, "as ordered"), ("exit3", 3, ""), ("crash", -signal.SIGABRT, " drive")])
+def test_a_driver_that_fails_leaves_nothing(mr, end, status, words):
+    mr.expects_crashes = True
+    assert words in mr(*rounds(end), status=status).stderr
+    wait_until(lambda: not hidden(), "the folders to go")
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("end, how", [("return", signal.SIGTERM), ("last", signal.SIGKILL)])
+def test_a_killed_drivers_folders_go_when_its_job_has_ended(mr, end, how):
+    client = mr.spawn(*rounds(end, allowed=2))
+    assert [client.stdout.readline() for _ in range(3)] == ["0\n", "1\n", "2\n"]
+    assert len(list(Path().glob("_*/_SUCCESS"))) == 1  # the first round's has gone
+    wait_until(lambda: list(Path().glob("*/_temporary*")), "the last round to begin")
+    client.send_signal(how)
+    client.communicate()
+    assert hidden()
+    Path("go-2").touch()
+    wait_until(lambda: not hidden(), "the folders to go")
+    assert parts("out") == ANSWER if end == "last" else not Path("out").exists()
