@@ -79,8 +79,7 @@ void counters_drop_shuffle(json_t *counters)
     json_t *group = json_object_get(counters, COUNTERS_TASK_GROUP), *value;
     const char *name;
     void *next;
-    json_object_foreach_safe(group, next, name, value)
-    {
+    json_object_foreach_safe (group, next, name, value) {
         bool is_marked = false;
         for (size_t i = 0; i < COUNT_OF(marks); i++)
             is_marked |= strstr(name, marks[i]) != NULL;
