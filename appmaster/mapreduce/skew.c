@@ -8,8 +8,9 @@
  * or slow. */
 enum {
     MIN_RATIO = 2,
-    MIN_EXCESS_RECORDS = 50000,
-    MIN_EXCESS_MS = 1000,
+    MIN_EXCESS = 1000, /* records; the time of fewer may be only that of starting a script */
+    LARGE_EXCESS = 50000,
+    SLOW_EXCESS_MS = 1000,
 };
 
 void skew_note(struct skew *skew, int index, json_t *load)
@@ -40,11 +41,11 @@ json_t *skew_describe(const struct skew *skew, const json_t *counters, int reduc
     double own = (double)json_get_int(skew->load, "records");
     double of_key = (double)json_get_int(skew->load, "key_records");
     double usual = (all - own) / MAX(reducers - 1, 1), excess = own - usual;
-    if (own == 0 || own < MIN_RATIO * usual ||
-        (excess < MIN_EXCESS_RECORDS &&
-         (double)json_get_int(skew->load, "ms") * excess / own < MIN_EXCESS_MS))
+    if (excess < MIN_EXCESS || own < MIN_RATIO * usual ||
+        (excess < LARGE_EXCESS &&
+         (double)json_get_int(skew->load, "ms") * excess / own < SLOW_EXCESS_MS))
         return NULL;
-    if (of_key > 1 && of_key >= excess / 2)
+    if (of_key >= excess / 2)
         return json_textf(
             "Skew: the hot %s had %.0f%% of the reducers' records (%.0f of %.0f), and "
             "held up reduce %d.\n  %s More reducers will not help.",

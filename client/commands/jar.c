@@ -108,18 +108,27 @@ static char *find_library(const char *name, struct error *err)
     return NULL;
 }
 
-static bool is_streaming(const struct args *args)
+/* Removes it, if it is the first word or follows options. */
+static bool take_streaming_jar(struct args *args)
 {
-    return args->count > 0 && fnmatch("hadoop*streaming*.jar", basename(*args->items), 0) == 0;
+    for (size_t i = 0; i < args->count && (i == 0 || **args->items == '-'); i++) {
+        if (fnmatch("hadoop*streaming*.jar", basename(args->items[i]), 0) == 0) {
+            memmove(args->items + 1, args->items, i * sizeof *args->items);
+            args_shift(args);
+            return true;
+        }
+    }
+    return false;
 }
 
 static int explain_jar(struct args *args, struct error *err)
 {
     AUTO_WORK work = {0};
+    bool is_streaming = take_streaming_jar(args);
     if (read_options(&(struct jar){&work}, args, OPTIONS_AMONG_OTHERS, err) < 0)
         return -1;
-    if (args->count == 0 || is_streaming(args)) {
-        fputs(args->count == 0 ? jar_command.help : streaming_command.help, stdout);
+    if (args->count == 0 || is_streaming) {
+        fputs(is_streaming ? streaming_command.help : jar_command.help, stdout);
         return 0;
     }
     const char *name = args_shift(args);
@@ -134,8 +143,7 @@ static int explain_jar(struct args *args, struct error *err)
 
 static int run_jar(struct args *args, struct error *err)
 {
-    if (is_streaming(args)) {
-        args_shift(args);
+    if (take_streaming_jar(args)) {
         args->command = streaming_command.name;
         return streaming_command.run(args, err);
     }

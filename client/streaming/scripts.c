@@ -71,8 +71,9 @@ static int ship_word(char **word, const struct strings *files, struct bundle *bu
     }
     /* A task's folder is flat. */
     if (name != without_dot(*word)) {
-        AUTO_FREE char *path = *word;
-        *word = xformat("./%s", name);
+        char *flat = xformat("./%s", name);
+        free(*word);
+        *word = flat;
     }
     return 0;
 }

@@ -43,6 +43,11 @@ def test_a_combiner_that_does_not_help_is_not_the_advice(mr):
     assert "combiner did not shrink" in skew(stream(mr, "-combiner", "cat"))
 
 
+def test_fewer_records_count_if_they_are_slow(mr):
+    write_digits(hot=2000, others=0)
+    assert 'hot key "5"' in skew(stream(mr, "-reducer", "sleep 1.1"))
+
+
 def test_a_hot_partition_is_named(mr):
     Path("in").write_text("".join(f"day1\t{n}\tx\n" for n in range(60000)) + "day2\t0\tx\n")
     result = stream(mr, "-partitioner", "KeyFieldBasedPartitioner",
@@ -60,7 +65,7 @@ def test_with_a_combiner_a_hot_key_costs_nothing(mr):
         assert not skew(result)
 
 
-@pytest.mark.parametrize("text", ["".join(f"{n}\n" for n in range(300000)), "5\n" * 1000 + "6\n"],
+@pytest.mark.parametrize("text", ["".join(f"{n}\n" for n in range(300000)), "5\n" * 900 + "6\n"],
                          ids=["even", "small"])
 def test_nothing_is_said_of_an_even_job_or_a_small_one(mr, text):
     Path("in").write_text(text)

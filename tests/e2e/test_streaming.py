@@ -79,6 +79,12 @@ def test_lines_with_and_without_a_tab(mr, options, expected):
     assert output() == expected
 
 
+def test_options_may_come_before_the_jar(mr):
+    Path("in").write_text("a\n")
+    mr("jar", "-D", "mapred.reduce.tasks=2", "hadoop-streaming.jar", "-input", "in", "-output", "o")
+    assert parts("o") == [b"a\t\n", b""]
+
+
 def test_line_endings_and_raw_bytes(mr):
     stream(mr, "-numReduceTasks", 0, "-mapper", r"printf a\r\nb\rc\351\000\n\r\nlast")
     assert output() == b"a\t\nb\t\nc\xe9\0\t\n\t\nlast\t\n"
