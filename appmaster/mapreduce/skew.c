@@ -55,7 +55,8 @@ json_t *skew_describe(const struct skew *skew, const json_t *counters, int reduc
         return NULL;
     return json_textf(
         "Skew: the hot partition %d of %d had %.0f%% of the reducers' records (%.0f of "
-        "%.0f), though no one key did.\n  Partition on more of the key, or try "
-        "another number of reducers (mapreduce.job.reduces), such as a prime.",
+        "%.0f), though no one key did.\n  Try another number of reducers "
+        "(mapreduce.job.reduces), such as a prime. If the job partitions on part of the key, one "
+        "such group may be hot: salt it, and join the results in a second job.",
         skew->index, reducers, 100 * own / all, own, all);
 }

@@ -35,10 +35,16 @@ static int find_files(struct packing *packing, const char *folder, struct error 
         return -1;
     if (info.kind != STORAGE_FOLDER)
         return error_set(err, ERR_INVALID, "%s is not a folder", folder);
-    struct listing_rules rules = {.folder = "/", .recursive = true, .takes_hidden = true};
+    AUTO_STRINGS struct strings aliases = {0};
+    struct listing_rules rules = {
+        .folder = "/", .recursive = true, .takes_hidden = true, .aliases = &aliases};
     struct storage_entries *files = &packing->files;
     if (listing_find(folder, &rules, files, err) < 0)
         return -1;
+    for (size_t i = 0; i < aliases.count; i++)
+        say("mr: warning: %s is left out: it is a link to a folder that is packed already, or lies "
+            "above",
+            aliases.items[i]);
     for (size_t i = 0; i < files->count; i++) {
         if (files->items[i].info.size > SEQUENCE_MAX_ITEM)
             return error_set(err, ERR_INVALID, "%s is over the limit of %s for a packed file",
@@ -139,7 +145,8 @@ const struct command pack_command = {
     "usage: mr pack [--mapfile] [--compress CODEC [--per-record]] DIR OUT\n"
     "\n"
     "Stores each file's name within DIR, and its contents: as Text if all of them are UTF-8, or\n"
-    "else as BytesWritable. A job reads OUT as it would read DIR. OUT must not exist.\n"
+    "else as BytesWritable. A C job reads the text in OUT as it would read DIR. OUT must not "
+    "exist.\n"
     "\n"
     "  --mapfile          add an index, for `mr get`; OUT is then a folder\n"
     "  --compress CODEC   gzip, deflate, bzip2, zstd, snappy or lz4\n"

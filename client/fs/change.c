@@ -58,8 +58,11 @@ int fs_check_removable(struct shell *shell, const struct item *item)
     struct error ignored;
     AUTO_FREE char *hdfs_root =
         item->is_hdfs ? uri_locate(shell->conf, "hdfs:///", URI_LOCAL, &ignored) : NULL;
+    AUTO_FREE char *home = uri_hdfs_home();
+    AUTO_FREE char *hdfs_home = hdfs_root ? path_join(hdfs_root, home + 1) : NULL;
     const struct passwd *user = getpwuid(geteuid());
-    const char *const kept[] = {"/", hdfs_root, getenv("HOME"), user ? user->pw_dir : NULL};
+    const char *const kept[] = {"/", hdfs_root, hdfs_home, getenv("HOME"),
+                                user ? user->pw_dir : NULL};
     for (size_t i = 0; i < COUNT_OF(kept); i++) {
         if (kept[i] && *kept[i] == '/' && item_is_within(kept[i], item))
             return shell_fail(shell, item->shown,

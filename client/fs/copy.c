@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "client/fs/pour.h"
 #include "client/fs/verbs.h"
 
@@ -21,10 +22,13 @@ static int write_whole(struct shell *shell, const struct item *target, fill_fn *
         return shell_fail(shell, target->shown, strerror(EISDIR));
 
     /* Such as /dev/stdout, which is to be written to and never replaced. */
-    bool is_in_place = !target->missing && (target->is_link || !S_ISREG(target->info.st_mode));
+    bool is_in_place =
+        !target->missing && (!S_ISREG(target->info.st_mode) ||
+                             (target->is_link && (text_starts_with(target->location, "/dev/") ||
+                                                  text_starts_with(target->location, "/proc/"))));
     AUTO_FREE char *folder = path_parent(target->location);
     AUTO_FREE char *draft = xformat("%s/.%d._COPYING_", folder, getpid());
-    AUTO_CLOSE int fd = is_in_place ? open(target->location, O_WRONLY | O_TRUNC | O_CLOEXEC)
+    AUTO_CLOSE int fd = is_in_place ? open(target->location, O_WRONLY | O_APPEND | O_CLOEXEC)
                                     : open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)
         return shell_fail_errno(shell, target->shown);
@@ -198,7 +202,8 @@ static int merge_file(struct shell *shell, const struct item *item)
 {
     const struct spout *to = shell->state;
     struct stat draft;
-    if (item_is_folder(item) || (fstat(to->fd, &draft) == 0 && item_is(item, &draft)) ||
+    if (item_is_folder(item) || item_is_checksum(item) ||
+        (fstat(to->fd, &draft) == 0 && item_is(item, &draft)) ||
         (item->info.st_size == 0 && shell_has(shell, "skip-empty-file")))
         return 0;
     if (pour_file(shell, item, *to) < 0)

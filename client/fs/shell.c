@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "client/output.h"
 #include "storage/pattern.h"
 
@@ -71,6 +72,11 @@ bool item_is(const struct item *item, const struct stat *other)
 {
     return !item->missing && item->info.st_dev == other->st_dev &&
            item->info.st_ino == other->st_ino;
+}
+
+bool item_is_checksum(const struct item *item)
+{
+    return *basename(item->location) == '.' && text_ends_with(item->location, ".crc");
 }
 
 bool item_is_within(const char *location, const struct item *outer)
@@ -144,20 +150,22 @@ static int match_parts(struct shell *shell, struct item *item, char *const *part
     if (!item_is_folder(item))
         return 0;
     if (!pattern_has_wildcards(*parts)) {
-        AUTO_FREE char *path = strcmp(item->shown, ".") == 0 ? xformat("./%s", *parts)
-                                                             : path_join(item->shown, *parts);
-        AUTO_ITEM next = {0};
-        if (item_find(shell, path, fallback, &next) < 0)
-            return -1;
-        if (strcmp(item->shown, ".") == 0)
-            memmove(next.shown, next.shown + 2, strlen(next.shown) - 1);
+        AUTO_ITEM next = item_child(item, *parts);
+        /* As a URI, ".." cannot lead out of HDFS. A matched name must not pass for a scheme. */
+        if (item->is_hdfs && strcmp(*parts, "..") == 0) {
+            bool is_rooted = *next.shown == '/' || text_starts_with(next.shown, "hdfs:");
+            AUTO_FREE char *path = xformat("%s%s", is_rooted ? "" : "./", next.shown);
+            item_clear(&next);
+            if (item_find(shell, path, fallback, &next) < 0)
+                return -1;
+        }
         return match_parts(shell, &next, parts + 1, fallback, matches);
     }
 
     AUTO_ITEMS children = {0};
     int result = item_list(shell, item, &children);
     for (struct item *child = children.items; child < children.items + children.count; child++) {
-        if (pattern_matches(*parts, basename(child->location)))
+        if (pattern_matches(*parts, basename(child->location)) && !item_is_checksum(child))
             result |= match_parts(shell, child, parts + 1, fallback, matches);
     }
     return result;

@@ -53,6 +53,8 @@ static inline bool item_is_folder(const struct item *item)
 }
 
 bool item_is(const struct item *item, const struct stat *other);
+/* Hadoop puts .NAME.crc beside each local file, and hides it. */
+bool item_is_checksum(const struct item *item);
 /* Whether it is the folder `outer`, or lies anywhere beneath it. It need not exist. */
 bool item_is_within(const char *location, const struct item *outer);
 struct item item_child(const struct item *folder, const char *name);

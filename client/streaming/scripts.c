@@ -36,15 +36,31 @@ static bool is_script(const char *path)
            found.st_size <= MAX_SCRIPT_BYTES && access(path, R_OK) == 0;
 }
 
-/* A file that only happens to be called `sort` must not take the place of the program. */
-static bool could_be_program(const char *path)
+static bool has_interpreter(const char *path)
 {
     char start[3] = "";
     FILE *file = fopen(path, "re");
-    bool has_interpreter = file && fgets(start, sizeof start, file) && strcmp(start, "#!") == 0;
+    bool is_found = file && fgets(start, sizeof start, file) && strcmp(start, "#!") == 0;
     if (file)
         fclose(file);
-    return has_interpreter || strpbrk(path, "./") || access(path, X_OK) == 0;
+    return is_found;
+}
+
+/* A file that only happens to be called `sort` must not take the place of the program. */
+static bool could_be_program(const char *path)
+{
+    return has_interpreter(path) || strpbrk(path, "./") || access(path, X_OK) == 0;
+}
+
+static bool looks_like_code(const char *path)
+{
+    static const char *const endings[] = {".py", ".sh", ".awk", ".sed", ".pl", ".rb",  ".R",
+                                          ".r",  ".js", ".php", ".lua", ".jq", ".jar", ".tcl"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        if (text_ends_with(path, endings[i]))
+            return true;
+    }
+    return has_interpreter(path) || access(path, X_OK) == 0;
 }
 
 static bool is_listed(const struct strings *files, const char *path)
@@ -64,7 +80,9 @@ static int ship_word(char **word, const struct strings *files, struct bundle *bu
 {
     const char *name = basename(*word);
     if (!is_listed(files, *word)) {
-        if (!is_script(*word) || is_sent(bundle, *word))
+        /* A word that would have to change may be meant as text, as a pattern for grep is. */
+        bool must_change = name != without_dot(*word);
+        if (!is_script(*word) || is_sent(bundle, *word) || (must_change && !looks_like_code(*word)))
             return 0;
         if (bundle_add_named_once(bundle, name, *word, err) < 0)
             return -1;

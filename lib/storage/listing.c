@@ -10,7 +10,8 @@
 struct search {
     const struct listing_rules *rules;
     struct storage_info excluded;
-    void *seen; /* a tsearch tree of the folders read so far under the present match */
+    void *seen;           /* a tsearch tree of the folders read so far under the present match */
+    struct strings links; /* to folders: followed last, so that a folder keeps its real name */
     size_t matches;
     struct storage_entries *files;
 };
@@ -54,6 +55,13 @@ static bool leads_upwards(const char *folder, const char *link)
     return here && prefix && text_starts_with(here, prefix);
 }
 
+static int note_alias(const struct search *search, const char *location)
+{
+    if (search->rules->aliases)
+        strings_add(search->rules->aliases, location);
+    return 0;
+}
+
 static int add_folder(struct search *search, const char *folder, struct error *err)
 {
     AUTO_ENTRIES struct storage_entries entries = {0};
@@ -69,8 +77,10 @@ static int add_folder(struct search *search, const char *folder, struct error *e
         if (is_folder && !search->rules->recursive)
             return error_set(err, ERR_INVALID, "%s is a folder, and recursion is off", location);
         if (is_folder && entry->info.is_link && leads_upwards(folder, location))
-            continue;
-        if (add_path(search, location, entry->info, err) < 0)
+            note_alias(search, location);
+        else if (is_folder && entry->info.is_link)
+            strings_add(&search->links, location);
+        else if (add_path(search, location, entry->info, err) < 0)
             return -1;
     }
     return 0;
@@ -82,7 +92,8 @@ static int add_path(struct search *search, const char *location, struct storage_
     if (info.kind == STORAGE_UNREACHABLE && storage_stat(location, &info, err) < 0)
         return -1;
     if (info.kind == STORAGE_FOLDER)
-        return is_first_visit(search, info.identity) ? add_folder(search, location, err) : 0;
+        return is_first_visit(search, info.identity) ? add_folder(search, location, err)
+                                                     : note_alias(search, location);
     if (info.kind != STORAGE_FILE)
         return error_set(err, ERR_INVALID,
                          "%s is a pipe, socket or device, which tasks cannot share or read again; "
@@ -97,6 +108,11 @@ static int add_match(struct search *search, const char *location, struct storage
 {
     search->matches++;
     int result = add_path(search, location, info, err);
+    for (size_t i = 0; result == 0 && i < search->links.count; i++) {
+        const char *link = search->links.items[i];
+        result = storage_stat(link, &info, err) < 0 ? -1 : add_path(search, link, info, err);
+    }
+    strings_clear(&search->links);
     tdestroy(TAKE(search->seen), free);
     return result;
 }

@@ -8,10 +8,11 @@
 #include "storage/storage.h"
 
 struct listing_rules {
-    const char *folder;   /* the location that anchors relative paths; never a glob */
-    const char *excluded; /* a folder that is passed over like a hidden one, or NULL */
-    bool recursive;       /* otherwise a folder within a folder is an error */
-    bool takes_hidden;    /* within folders */
+    const char *folder;      /* the location that anchors relative paths; never a glob */
+    const char *excluded;    /* a folder that is passed over like a hidden one, or NULL */
+    bool recursive;          /* otherwise a folder within a folder is an error */
+    bool takes_hidden;       /* within folders */
+    struct strings *aliases; /* if not NULL, gets the links to folders that were passed over */
 };
 
 /* Appends regular files, named by their locations, in an order that depends only on the names.

@@ -39,7 +39,7 @@ bool uri_is_hdfs(const struct conf *conf, const char *path, enum uri_default fal
     return has_scheme(file_system_of(conf, path, fallback), "hdfs:");
 }
 
-static char *hdfs_home(void)
+char *uri_hdfs_home(void)
 {
     const struct passwd *user = getpwuid(geteuid());
     return user ? path_join("/user", user->pw_name) : xformat("/user/%u", geteuid());
@@ -78,7 +78,7 @@ static char *normalize(const char *path)
 
 static char *resolve_hdfs(const struct conf *conf, const char *path, struct error *err)
 {
-    AUTO_FREE char *home = hdfs_home(), *root = make_hdfs_folder(conf, home, err);
+    AUTO_FREE char *home = uri_hdfs_home(), *root = make_hdfs_folder(conf, home, err);
     if (!root) {
         error_prefix(err, "%s", path);
         return NULL;

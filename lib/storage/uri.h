@@ -15,6 +15,9 @@ enum uri_default {
 /* The length of the "hdfs://host" or "file:" that `path` starts with, or 0. */
 size_t uri_prefix_length(const char *path);
 
+/* "/user/NAME", for the caller to free. */
+char *uri_hdfs_home(void);
+
 bool uri_is_hdfs(const struct conf *conf, const char *path, enum uri_default fallback);
 
 /* A path for storage_locate, for the caller to free. NULL on failure. A local one stays as it is.

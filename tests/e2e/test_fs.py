@@ -133,3 +133,30 @@ def test_an_hdfs_server_is_refused(fs, mr):
     result = mr("jar", "examples", "wordcount", "-Dfs.defaultFS=hdfs://localhost:9000", "d", "o",
                 status=2)
     assert "fs.defaultFS is hdfs://localhost:9000" in result.stderr
+
+
+def test_a_matched_name_is_never_taken_for_a_scheme(fs):
+    Path("file:").mkdir()
+    fs("-rm", "-r", f"f*{Path('d').resolve()}", status=1)
+    assert Path("d/sub/c").exists()
+
+
+def test_a_copy_replaces_a_link_and_leaves_what_it_led_to(fs):
+    Path("link").symlink_to("d/sub/c")
+    fs("-cp", "-f", "d/a b.txt", "link")
+    assert Path("d/sub/c").read_text() == "two"
+    assert Path("link").read_text() == "one\n" * 450
+
+
+def test_the_home_in_hdfs_is_not_removed(fs):
+    fs(ON_HDFS, "-put", "d", "kept")
+    for path in (".", "/user"):
+        assert "home" in fs(ON_HDFS, "-rm", "-r", path, status=1).stderr
+    fs(ON_HDFS, "-test", "-e", "kept/sub/c")
+
+
+def test_hadoops_checksum_files_are_not_data(fs):
+    Path("d/sub/.c.crc").write_text("crc")
+    assert fs("-cat", "d/sub/*").stdout == "two"
+    fs("-getmerge", "d/sub", "merged")
+    assert Path("merged").read_text() == "two"

@@ -220,3 +220,12 @@ def test_damage_fails_and_is_named(mr):
 
     write_plain("java", [(b"k", b"v")], b"com.example.Point")
     assert "com.example.Point" in mr("jar", "examples", "sort", "java", "out", status=2).stderr
+
+
+def test_a_linked_folder_is_packed_under_its_real_name(mr):
+    Path("releases/v2").mkdir(parents=True)
+    Path("releases/v2/f").write_text("x")
+    Path("releases/current").symlink_to("v2")
+    assert "releases/current is left out" in mr("pack", "releases", "packed").stderr
+    mr("unpack", "packed", "again")
+    assert Path("again/v2/f").read_text() == "x"

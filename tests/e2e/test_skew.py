@@ -53,7 +53,7 @@ def test_a_hot_partition_is_named(mr):
     result = stream(mr, "-partitioner", "KeyFieldBasedPartitioner",
                     "-Dstream.num.map.output.key.fields=2", "-Dnum.key.fields.for.partition=1")
     [hot] = [n for n in range(4) if b"day1" in Path(f"out/part-0000{n}").read_bytes()]
-    assert re.match(f"the hot partition {hot} of 4 .*\n  Partition on more", skew(result))
+    assert re.match(f"the hot partition {hot} of 4 .*\n  Try another", skew(result))
 
 
 def test_with_a_combiner_a_hot_key_costs_nothing(mr):

@@ -246,6 +246,13 @@ def test_a_script_that_is_named_is_shipped(mr, name, command):
     assert output() == b"A\t\n"
 
 
+def test_a_word_that_happens_to_name_a_file_stays_as_it_is(mr):
+    Path("logs").mkdir()
+    Path("logs/app.log").write_text("data")
+    stream(mr, "-numReduceTasks", 0, "-mapper", "echo logs/app.log")
+    assert output() == b"logs/app.log\t\n"
+
+
 def test_words_are_split_with_no_shell(mr):
     stream(mr, "-numReduceTasks", 0, "-mapper",
            r"""printf  [%s]\n a'b c'd "" '|' "it's" $HOME x\ y >""")

@@ -122,7 +122,7 @@ static void links_are_followed_but_not_in_circles(void **state)
                                            {"a", "d/alias"}};
     for (size_t i = 0; i < COUNT_OF(links); i++)
         assert_int_equal(symlink(links[i][0], links[i][1]), 0);
-    assert_finds("d", "d/a|d/alias|d/away/c|d/sub/b");
+    assert_finds("d", "d/a|d/alias|d/sub/b|d/away/c");
 
     assert_int_equal(symlink("knot", "d/knot"), 0);
     assert_refuses("d", "cannot follow the link");
