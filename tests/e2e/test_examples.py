@@ -81,6 +81,14 @@ def test_sort_takes_fewer_keys_than_parts(mr, lines):
     assert lines_of("out") == sorted(lines) and len(parts("out")) == 3
 
 
+def test_long_keys_do_not_swell_the_cut_points(mr):
+    lines = [b"a" * 1000000 + b"%d" % (i % 3) for i in range(8)] + [b"b"]
+    write("in", lines)
+    mr("jar", "examples", "sort", reducers(40), "in", "out")
+    assert lines_of("out") == sorted(lines)
+    assert sum(file.stat().st_size for file in (mr.home / "rm").rglob("*")) < 10 << 20
+
+
 def test_distinct_counts_third_fields(mr, chance):
     visits = [(b"user-%d" % chance.paretovariate(0.5), b"/page/%d" % chance.randrange(50))
               for _ in range(10000)]

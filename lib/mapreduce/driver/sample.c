@@ -23,6 +23,8 @@ enum {
     PROBE_RECORDS = 128,
     PROBE_BYTES = 64 * KIB,
     SAMPLE_BYTES = 64 * MIB,
+    ALL_CUTS_BYTES = 1 * MIB, /* they go to every task */
+    MIN_CUT_BYTES = 256,
 };
 
 struct sampler {
@@ -42,6 +44,11 @@ static void keep_key(mr_task *task, mr_value key, mr_value value)
     if (sampler->allowance == 0)
         return;
     struct slice kept = group_prefix(&sampler->context.job, sampler->encoder.key);
+    size_t longest = MAX(ALL_CUTS_BYTES / (size_t)sampler->context.reducers, MIN_CUT_BYTES);
+    /* In the order of bytes a key's start is a place too, but the job's own needs whole keys. */
+    if (kept.size > longest && sampler->context.order.compare)
+        return;
+    kept.size = MIN(kept.size, longest);
     sampler->allowance -= MIN(sampler->allowance, kept.size + PADDING);
     kept.data = memcpy(xcalloc(kept.size + PADDING, 1), kept.data, kept.size);
     buffer_append(&sampler->keys, &kept, sizeof kept);
