@@ -1,21 +1,13 @@
 #include "mapreduce/driver/plan.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <sys/random.h>
-
-#include "base/files.h"
 #include "base/hash_table.h"
-#include "base/text.h"
 #include "mapreduce/api/escape.h"
 #include "mapreduce/api/library.h"
+#include "mapreduce/driver/chain.h"
 #include "mapreduce/driver/sample.h"
-#include "mapreduce/driver/sweeper.h"
 #include "mapreduce/job/check.h"
-#include "mapreduce/job/commit.h"
 #include "mapreduce/job/counters.h"
 #include "mapreduce/sequence/settings.h"
-#include "storage/storage.h"
 
 _Static_assert((int)MR_LINES == INPUT_TEXT && (int)MR_KEY_VALUE == INPUT_KEY_VALUE &&
                    (int)MR_N_LINES == INPUT_N_LINES &&
@@ -23,25 +15,6 @@ _Static_assert((int)MR_LINES == INPUT_TEXT && (int)MR_KEY_VALUE == INPUT_KEY_VAL
                    (int)MR_SEQUENCE == INPUT_SEQUENCE &&
                    (int)MR_SEQUENCE_AS_TEXT == INPUT_SEQUENCE_AS_TEXT,
                "the public formats are the engine's own");
-
-enum plan_state {
-    PLAN_OPEN,
-    PLAN_RUNNING,
-    PLAN_ENDED,
-};
-
-struct plan {
-    mr_plan api;
-    struct session *session;
-    struct mr_job job;
-    struct job_spec *spec;
-    enum plan_state state;
-    struct plan *feeds; /* the job that it is chained to */
-    bool has_folder;    /* a hidden one, of output for that job */
-    int handle;
-    json_t *counters;
-    struct plan *next;
-};
 
 static struct plan *plan_in(mr_plan *api, enum plan_state state, const char *function)
 {
@@ -136,13 +109,6 @@ static void pin(struct plan *plan, enum conf_id id, const char *value)
         escape();
 }
 
-static struct plan *chain_end(const struct plan *plan)
-{
-    while (plan->feeds)
-        plan = plan->feeds;
-    return (struct plan *)plan;
-}
-
 static void chain(mr_plan *from_api, mr_plan *to_api)
 {
     struct plan *from = plan_in(from_api, PLAN_OPEN, "mr_chain");
@@ -160,29 +126,6 @@ static void chain(mr_plan *from_api, mr_plan *to_api)
     pin(to, CONF_INPUT_FORMAT, input_format_class((enum input_format)to->job.format));
 }
 
-/* Refuses now what the end of the chain would be refused for later, and sends this job's output
- * to a hidden folder beside that one's, which is on storage that every node can reach. */
-static int divert_output(struct plan *plan, struct error *err)
-{
-    const struct plan *last = chain_end(plan);
-    struct job_spec *spec = plan->spec;
-    if (!last->spec->output)
-        return error_set(err, ERR_INVALID, "job %s has no output", last->spec->entry);
-    free(spec->output);
-    spec->output = xstrdup(last->spec->output);
-    if (job_spec_check(spec, err) < 0)
-        return -1;
-
-    uint64_t unique;
-    if (getrandom(&unique, sizeof unique, 0) < 0)
-        return error_errno(err, "cannot name a folder");
-    AUTO_FREE char *parent = path_parent(spec->output);
-    free(spec->output);
-    spec->output = xformat("file://%s/_%s-%016" PRIx64, parent, spec->entry, unique);
-    spec->overwrite = false;
-    return 0;
-}
-
 static int check_has_reducers(const struct plan *plan, const char *why, struct error *err)
 {
     if (conf_int(plan->spec->conf, CONF_JOB_REDUCES) > 0)
@@ -195,7 +138,7 @@ static int submit_plan(struct plan *plan, struct error *err)
 {
     struct session *session = plan->session;
     struct job_spec *spec = plan->spec;
-    if (plan->feeds && divert_output(plan, err) < 0)
+    if (plan->feeds && chain_divert_output(plan, err) < 0)
         return -1;
     if (spec->input_count == 0 || !spec->output)
         return error_set(err, ERR_INVALID, "job %s has no %s", spec->entry,
@@ -210,49 +153,6 @@ static int submit_plan(struct plan *plan, struct error *err)
     return plan->handle < 0 ? -1 : 0;
 }
 
-PRINTF_LIKE(1, 2)
-static void tell(const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    AUTO_FREE char *text = xvformat(format, args);
-    va_end(args);
-    AUTO_FREE char *printable = text_printable(text, TEXT_LINES);
-    fprintf(stderr, "%s\n", printable);
-}
-
-static void remove_folder(struct plan *plan)
-{
-    struct error err;
-    if (plan->has_folder && storage_remove(plan->spec->output, &err) < 0)
-        tell("mr: %s", err.text);
-    plan->has_folder = false;
-}
-
-static void remove_folders(struct session *session)
-{
-    for (struct plan *plan = session->plans; plan; plan = plan->next)
-        remove_folder(plan);
-}
-
-/* Losing the client does not end its jobs, which may be reading those folders or writing them. */
-static void sweep(void *arg)
-{
-    struct session *session = arg;
-    for (const struct plan *plan = session->plans; plan; plan = plan->next)
-        if (plan->state == PLAN_RUNNING)
-            session->host->outlast(session->host->arg, plan->handle);
-    remove_folders(session);
-}
-
-/* A sweeper knows only the jobs that were submitted before it started. */
-static void renew_sweeper(struct session *session)
-{
-    pid_t old = session->sweeper;
-    session->sweeper = sweeper_start(sweep, session);
-    sweeper_dismiss(old);
-}
-
 static void submit(mr_plan *api)
 {
     struct plan *plan = plan_in(api, PLAN_OPEN, "mr_submit");
@@ -264,9 +164,7 @@ static void submit(mr_plan *api)
         escape();
     plan->state = PLAN_RUNNING;
     plan->session->has_submitted = true;
-    plan->has_folder = plan->feeds != NULL;
-    if (plan->has_folder || plan->session->sweeper)
-        renew_sweeper(plan->session);
+    chain_note_submitted(plan);
     if (plan->feeds) {
         AUTO_FREE char *output = xformat("file://%s", plan->spec->output);
         add_input(&plan->feeds->api, output, NULL, NULL);
@@ -280,9 +178,7 @@ static void await_plan(struct plan *plan)
     plan->state = PLAN_ENDED;
     if (session->failed_status == 0)
         session->failed_status = status;
-    for (struct plan *other = session->plans; other; other = other->next)
-        if (other->feeds == plan)
-            remove_folder(other);
+    chain_note_ended(plan);
 }
 
 static void wait_for(mr_plan *api)
@@ -344,50 +240,12 @@ mr_plan *plan_new(mr_driver *driver, const char *job)
     return &plan->api;
 }
 
-static bool is_only_feeder(const struct plan *plan)
-{
-    for (const struct plan *other = plan->session->plans; other; other = other->next)
-        if (other != plan && other->has_folder && chain_end(other) == chain_end(plan))
-            return false;
-    return true;
-}
-
-static int adopt_as_result(struct plan *plan, struct error *err)
-{
-    struct job_spec *last = chain_end(plan)->spec;
-    if (!is_only_feeder(plan))
-        return error_set(err, ERR_INVALID, "several jobs wrote for it");
-    if (job_spec_check_output(last, err) < 0 || commit_adopt(last, plan->spec->output, err) < 0)
-        return -1;
-    tell("The driver did not go on to job %s, so the last output of %s is the result\nOutput: %s",
-         plan->feeds->spec->entry, plan->spec->entry, last->output);
-    return 0;
-}
-
-/* A driver that iterates learns that a round was the last only once it has run. */
-static void conclude_chains(struct session *session)
-{
-    for (struct plan *plan = session->plans; plan; plan = plan->next) {
-        struct error err;
-        if (plan->has_folder && adopt_as_result(plan, &err) < 0) {
-            tell("mr: the driver never ran job %s, and its input cannot be the result: %s\n"
-                 "What job %s wrote is kept in %s",
-                 plan->feeds->spec->entry, err.text, plan->spec->entry, plan->spec->output);
-            session->failed_status = EXIT_JOB_FAILED;
-        }
-    }
-}
-
 void session_close(struct session *session, bool driver_succeeded)
 {
     for (struct plan *plan = session->plans; plan; plan = plan->next)
         if (plan->state == PLAN_RUNNING && !session->host->detach)
             await_plan(plan);
-    if (driver_succeeded && session->failed_status == 0)
-        conclude_chains(session);
-    else
-        remove_folders(session);
-    sweeper_dismiss(session->sweeper);
+    chain_close_all(session, driver_succeeded && session->failed_status == 0);
 
     struct plan *plan, *next;
     LL_FOREACH_SAFE (session->plans, plan, next) {

@@ -5,6 +5,25 @@
 
 #include "mapreduce/engine/driver.h"
 
+enum plan_state {
+    PLAN_OPEN,
+    PLAN_RUNNING,
+    PLAN_ENDED,
+};
+
+struct plan {
+    mr_plan api;
+    struct session *session;
+    struct mr_job job;
+    struct job_spec *spec;
+    enum plan_state state;
+    struct plan *feeds; /* the job that it is chained to */
+    bool has_folder;    /* a hidden one, of output for that job */
+    int handle;
+    json_t *counters;
+    struct plan *next;
+};
+
 /* One command, and the plans that it has made. */
 struct session {
     mr_driver api;
