@@ -62,13 +62,13 @@ MR_DRIVER(rounds, drive);
 ANSWER = [b"k\tv+++\n"]
 
 
-def rounds(end, *options, allowed=3):
+def rounds(end, *options, allowed=3, output="out"):
     """Gives the arguments of `mr`."""
     Path("job.c").write_text(DRIVER)
     Path("in").write_text("k\tv\n")
     for i in range(allowed):
         Path(f"go-{i}").touch()
-    return ["jar", "job.c", f"-Dend={end}", *options, "in", "out"]
+    return ["jar", "job.c", f"-Dend={end}", *options, "in", output]
 
 
 def hidden():
@@ -84,6 +84,42 @@ def test_a_chain_ends_at_the_last_job_that_ran(mr, end):
     assert parts("out") == ANSWER and not hidden()
 
 
+def test_a_result_gets_the_parents_that_it_lacks(mr):
+    mr(*rounds("return", output="a/b/out"))
+    assert parts("a/b/out") == ANSWER and not hidden()
+
+
+def test_a_chain_passes_over_its_own_earlier_output(mr):
+    Path("data").mkdir()
+    Path("data/in").write_text("a b\n")
+    for _ in range(2):
+        mr("jar", "examples", "salted", "--overwrite", "data", "data/out")
+        assert parts("data/out") == [b"a\t1\nb\t1\n"]
+
+
+def test_sequence_files_carry_any_text_along_a_chain(mr):
+    Path("in").write_text("x\n")
+    Path("job.c").write_text(r"""#include <mr/job.h>
+        static void make(mr_task *task, mr_value offset, mr_value line) {
+            mr_emit(task, mr_string("a\tb"), mr_string("c\rd\n"));
+        }
+        static void measure(mr_task *task, mr_value key, mr_value value) {
+            mr_emit(task, mr_long(key.size), mr_long(value.size));
+        }
+        MR_STEP(make, .map = make, .output_format = MR_SEQUENCE_FILES);
+        MR_STEP(measure, .map = measure, .format = MR_SEQUENCE, .map_only = true);
+        static void drive(mr_driver *driver, int argc, char **argv) {
+            mr_plan *from = mr_new_plan(driver, "make"), *to = mr_new_plan(driver, "measure");
+            mr_paths(from, argc, argv);
+            mr_chain(from, to);
+            mr_run(from);
+            mr_run(to);
+        }
+        MR_DRIVER(job, drive);""")
+    mr("jar", "job.c", "in", "out")
+    assert parts("out") == [b"3\t4\n"]
+
+
 def test_two_outputs_for_a_job_that_never_ran_are_kept_and_named(mr):
     result = mr(*rounds("two"), status=1)
     assert len(hidden()) == 2 and not Path("out").exists()
@@ -94,9 +130,9 @@ def test_two_outputs_for_a_job_that_never_ran_are_kept_and_named(mr):
     ("fail", 1, "as ordered"), ("exit3", 3, ""), ("crash", -signal.SIGABRT, " drive")])
 def test_a_driver_that_fails_leaves_nothing(mr, end, status, words):
     mr.expects_crashes = True
-    assert words in mr(*rounds(end), status=status).stderr
+    assert words in mr(*rounds(end, output="new/out"), status=status).stderr
     wait_until(lambda: not hidden(), "the folders to go")
-    assert not Path("out").exists()
+    assert not Path("new").exists()
 
 
 @pytest.mark.parametrize("end, how", [("return", signal.SIGTERM), ("last", signal.SIGKILL)])

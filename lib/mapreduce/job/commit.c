@@ -368,7 +368,9 @@ int commit_adopt(const struct job_spec *spec, const char *folder, struct error *
 {
     AUTO_FREE char *old = xformat("%s" OLD_OUTPUT, folder), *parent = path_parent(spec->output);
     bool replaces = spec->overwrite && storage_exists(spec->output);
-    if ((replaces ? replace_output(folder, old, spec->output, err)
+    AUTO_FREE char *made = NULL;
+    if (make_parents(parent, &made, err) < 0 ||
+        (replaces ? replace_output(folder, old, spec->output, err)
                   : storage_rename(folder, spec->output, err)) < 0 ||
         storage_sync_folder(parent, err) < 0)
         return -1;

@@ -25,7 +25,7 @@ char *commit_attempt_folder(const struct commit_claim *claim, const char *task_a
 int commit_publish(const struct commit_claim *claim, const struct strings *winners,
                    struct error *err);
 
-/* Makes `folder`, a finished output that lies beside that of `spec`, the output of `spec`. */
+/* Makes `folder`, a finished output on the same volume, the output of `spec`. */
 int commit_adopt(const struct job_spec *spec, const char *folder, struct error *err);
 
 /* Removes what any attempt of the application made, and nothing else; output that was published

@@ -32,7 +32,8 @@ static void drop_side_files(struct storage_entries *entries, size_t first)
 struct input_files *input_files_find(const struct job_spec *spec, struct error *err)
 {
     struct listing_rules rules = {.folder = spec->folder,
-                                  .excluded = spec->output,
+                                  .excluded =
+                                      spec->final_output ? spec->final_output : spec->output,
                                   .recursive = conf_bool(spec->conf, CONF_INPUT_RECURSIVE)};
     AUTO(input_files) *files = xcalloc(1, sizeof *files);
     for (const struct job_input *in = spec->inputs; in < spec->inputs + spec->input_count; in++) {

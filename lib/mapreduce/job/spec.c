@@ -27,6 +27,7 @@ void job_spec_free(struct job_spec *spec)
     free(spec->entry);
     free(spec->folder);
     free(spec->output);
+    free(spec->final_output);
     conf_free(spec->conf);
     json_decref(spec->engine);
     free(spec);
@@ -38,10 +39,11 @@ json_t *job_spec_json(const struct job_spec *spec)
     for (const struct job_input *in = spec->inputs; in < spec->inputs + spec->input_count; in++)
         json_array_append_new(inputs, json_pack("{s:o, s:i, s:i}", "path", json_bytes(in->path),
                                                 "format", (int)in->format, "mapper", in->mapper));
-    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:b, s:O}", "entry", spec->entry, "settings",
+    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:b, s:O, s:o*}", "entry", spec->entry, "settings",
                      conf_job_settings(spec->conf), "folder", json_bytes(spec->folder), "inputs",
                      inputs, "output", json_bytes(spec->output), "overwrite", spec->overwrite,
-                     "engine", spec->engine);
+                     "engine", spec->engine, "final_output",
+                     spec->final_output ? json_bytes(spec->final_output) : NULL);
 }
 
 static int read_spec(const json_t *json, struct job_spec *spec, struct error *err)
@@ -56,6 +58,7 @@ static int read_spec(const json_t *json, struct job_spec *spec, struct error *er
     spec->entry = xstrdup(entry);
     spec->folder = json_bytes_value(folder);
     spec->output = json_bytes_value(output);
+    spec->final_output = json_bytes_value(json_object_get(json, "final_output"));
     spec->overwrite = overwrite;
     spec->engine = json_incref(engine);
     if (!spec->folder || !spec->output)

@@ -21,7 +21,8 @@ struct job_spec {
     char *folder; /* the submitter's, which anchors relative paths and is never a glob */
     struct job_input *inputs;
     size_t input_count;
-    char *output; /* absolute, once job_spec_check has passed */
+    char *output;       /* absolute, once job_spec_check has passed */
+    char *final_output; /* of the chain, if the job is an early one in it; else NULL */
     bool overwrite;
     json_t *engine; /* what the driver tells the tasks, such as a total order's cut points */
 };
