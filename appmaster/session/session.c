@@ -124,7 +124,7 @@ static void launch_answered(const struct http_answer *answer, void *arg)
         grant_free(grant);
     } else if (answer->err && !grant->is_released) {
         grant->launch_failure = xformat("%s did not start it: %s", grant->node, answer->err->text);
-        grant->was_turned_down = answer->err->kind == ERR_CONFLICT;
+        grant->was_turned_down = answer->err->kind == ERR_CONFLICT && !answer->was_resent;
         session_release(grant);
     }
 }

@@ -31,6 +31,7 @@ struct lane {
     char *authorization;
     char *body;
     size_t body_size;
+    bool was_resent;
     struct evhttp_request *reply; /* NULL if none came */
 
     struct lane *next, *next_idle;
@@ -154,12 +155,13 @@ static void deliver(void *arg)
     bool may_be_stale = lane->was_used;
     lane->was_used = reply != NULL;
     if (!reply && may_be_stale) {
+        lane->was_resent = true;
         transmit(lane);
         return;
     }
 
     struct error err;
-    struct http_answer answer = {.err = &err};
+    struct http_answer answer = {.err = &err, .was_resent = lane->was_resent};
     if (reply)
         read_reply(reply, &answer, &err);
     else

@@ -31,6 +31,7 @@ struct http_answer {
     const char *bytes;
     size_t size;
     const struct evkeyvalq *headers;
+    bool was_resent; /* so the server may have acted on the call before */
 };
 
 /* The answer lives until this returns. It is always called from the loop, and may free the peer. */
