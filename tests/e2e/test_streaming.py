@@ -56,6 +56,7 @@ def hadoop_hash(key, start):
 
 def test_word_count_has_hadoops_names_and_partitions(mr):
     expected = write_words(50000)
+    mr.start(nodes=3)
     result = mr("jar", "/no/such/hadoop-streaming-3.4.2.jar", "-input", "in", "-output", "out",
                 "-mapper", WORDS, "-reducer", SUM, "-D", "mapred.reduce.tasks=3",
                 "-Dmapreduce.input.fileinputformat.split.maxsize=64k")
