@@ -206,19 +206,18 @@ static void print_sizes(struct shell *shell, const struct item *items, size_t co
     }
 }
 
-static int show_sizes(struct shell *shell, const struct item *item)
-{
-    AUTO_ITEMS children = {0};
-    if (shell_has(shell, "s") || !item_is_folder(item))
-        print_sizes(shell, item, 1);
-    else if (item_list(shell, item, &children) == 0)
-        print_sizes(shell, children.items, children.count);
-    return 0;
-}
-
+/* The columns line up across all the paths. */
 void fs_du(struct shell *shell)
 {
-    shell_visit_matches(shell, show_sizes);
+    AUTO_ITEMS matches = {0}, rows = {0};
+    shell_gather_arguments(shell, &matches);
+    for (struct item *item = matches.items; item < matches.items + matches.count; item++) {
+        if (shell_has(shell, "s") || !item_is_folder(item))
+            items_take(&rows, item);
+        else
+            item_list(shell, item, &rows);
+    }
+    print_sizes(shell, rows.items, rows.count);
 }
 
 static int show_counts(struct shell *shell, const struct item *item)

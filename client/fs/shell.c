@@ -50,8 +50,8 @@ void items_clear(struct items *items)
     free(items->items);
 }
 
-/* Leaves `item` empty. The array doubles whenever its count is a power of two. */
-static void items_take(struct items *items, struct item *item)
+/* The array doubles whenever its count is a power of two. */
+void items_take(struct items *items, struct item *item)
 {
     if ((items->count & (items->count - 1)) == 0)
         items->items = xreallocarray(items->items, 2 * items->count + 1, sizeof *item);
@@ -225,12 +225,17 @@ static int visit_all(struct shell *shell, const struct items *items, visit_fn *v
     return result;
 }
 
+void shell_gather_arguments(struct shell *shell, struct items *matches)
+{
+    if (shell->args->count == 0)
+        items_gather(shell, (char *[]){"."}, 1, URI_DEFAULT_FS, matches);
+    items_gather(shell, shell->args->items, shell->args->count, URI_DEFAULT_FS, matches);
+}
+
 void shell_visit_matches(struct shell *shell, visit_fn *visit)
 {
     AUTO_ITEMS matches = {0};
-    if (shell->args->count == 0)
-        items_gather(shell, (char *[]){"."}, 1, URI_DEFAULT_FS, &matches);
-    items_gather(shell, shell->args->items, shell->args->count, URI_DEFAULT_FS, &matches);
+    shell_gather_arguments(shell, &matches);
     visit_all(shell, &matches, visit);
 }
 

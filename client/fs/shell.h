@@ -46,6 +46,8 @@ struct items {
 #define AUTO_ITEMS __attribute__((cleanup(items_clear))) struct items
 void item_clear(struct item *item);
 void items_clear(struct items *items);
+/* Appends `item`, and leaves it empty. */
+void items_take(struct items *items, struct item *item);
 
 static inline bool item_is_folder(const struct item *item)
 {
@@ -71,10 +73,12 @@ int items_match(struct shell *shell, const char *pattern, enum uri_default fallb
 /* The same for `count` patterns, each of which must match. */
 void items_gather(struct shell *shell, char *const *patterns, size_t count,
                   enum uri_default fallback, struct items *matches);
+/* The same for the command's arguments; with none, for the current folder. */
+void shell_gather_arguments(struct shell *shell, struct items *matches);
 
 typedef int visit_fn(struct shell *shell, const struct item *item);
 
-/* Visits what each argument matches; with no argument, the current folder. */
+/* Visits what the arguments match. */
 void shell_visit_matches(struct shell *shell, visit_fn *visit);
 /* Visits each argument as it is. */
 void shell_visit_names(struct shell *shell, visit_fn *visit);

@@ -91,6 +91,13 @@ def test_copies_to_hdfs_and_back(fs, mr):
     assert removal.stdout == "Deleted hdfs:///in\n"
 
 
+def test_merging_into_a_link_or_a_stream_loses_nothing(fs):
+    os.symlink("d/sub/c", "link")
+    fs("-getmerge", "d/sub", "d/sub", "link")
+    assert Path("link").read_text() == "twotwo"
+    assert fs("-getmerge", "d/sub", "/dev/stdout").stdout == "two"
+
+
 def test_printing(fs, mr):
     Path("z.gz").write_bytes(gzip.compress(b"packed\n"))
     assert fs("-text", "z.gz", "d/sub/c").stdout == "packed\ntwo"
