@@ -50,7 +50,7 @@ static inline char *store_be32(char *to, uint32_t number)
 /* From its first byte. */
 static inline size_t vint_size(char first)
 {
-    int tag = (int8_t)first;
+    int8_t tag = (int8_t)first;
     return tag >= -112 ? 1 : (size_t)(tag < -120 ? -119 - tag : -111 - tag);
 }
 
@@ -60,7 +60,7 @@ static inline bool vint_take(struct slice *from, int64_t *number)
     size_t size = from->size > 0 ? vint_size(*from->data) : 1;
     if (UNLIKELY(size > from->size))
         return false;
-    int tag = (int8_t)*from->data;
+    int8_t tag = (int8_t)*from->data;
     uint64_t bits = size == 1 ? (uint64_t)tag : 0;
     for (size_t i = 1; i < size; i++)
         bits = bits << 8 | (uint8_t)from->data[i];

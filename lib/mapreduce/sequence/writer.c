@@ -195,9 +195,10 @@ static int append_to_block(struct sequence_writer *writer, mr_value key, mr_valu
         return -1;
     vint_append(&streams[KEY_SIZES], (int64_t)(streams[KEYS].size - key_start));
     vint_append(&streams[VALUE_SIZES], (int64_t)(streams[VALUES].size - value_start));
+    writer->block_records++;
 
     /* Records of two nulls fill nothing but the lengths. */
-    size_t size = MAX(streams[KEYS].size + streams[VALUES].size, (size_t)++writer->block_records);
+    size_t size = MAX(streams[KEYS].size + streams[VALUES].size, (size_t)writer->block_records);
     return size < writer->block_size ? 0 : end_block(writer, err);
 }
 

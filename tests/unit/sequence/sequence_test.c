@@ -83,6 +83,20 @@ static void every_codec_and_layout_reads_back(void **state)
     }
 }
 
+static void blocks_count_records_that_have_no_bytes(void **state)
+{
+    struct sequence_options options = {WRITABLE_NULL, WRITABLE_NULL, SEQUENCE_BLOCKS,
+                                       codec_find("lz4", &err), .block_size = 10};
+    AUTO(store) *store = store_create("f", &options, &err);
+    for (int i = 0; i < 25; i++)
+        assert_ok(store_append(store, mr_null(), mr_null(), &err));
+    assert_ok(store_finish(store, &(int64_t){0}, &err));
+    AUTO(sequence_reader) *reader = sequence_reader_open("f", 0, LIMIT, &err);
+    for (int i = 0; i <= 25; i++)
+        assert_int_equal(sequence_reader_read(reader, &(mr_value){0}, &(mr_value){0}, &err),
+                         i < 25);
+}
+
 static void any_cut_gives_each_record_once(void **state)
 {
     struct recipe blocks = {SEQUENCE_BLOCKS, "lz4", 100};
@@ -250,6 +264,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(every_codec_and_layout_reads_back),
+        scratch_test(blocks_count_records_that_have_no_bytes),
         scratch_test(any_cut_gives_each_record_once),
         scratch_test(a_cut_within_a_record_or_block_is_reported),
         scratch_test(damage_is_placed),
