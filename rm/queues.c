@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "conf/site.h"
 #include "queues/access.h"
 #include "queues/load.h"
 #include "rm/groups.h"
@@ -93,13 +94,27 @@ static bool is_owner(const struct rm *rm, const char *user)
     return strcmp(user, rm->owner) == 0;
 }
 
+/* A file that has gone is more likely a slip than a wish for the one default queue. */
+static int check_file_exists(const struct rm *rm, struct error *err)
+{
+    AUTO(conf) *conf = conf_new();
+    AUTO_STRINGS struct strings files = {0};
+    if (conf_load_queue_file(conf, &files, err) < 0)
+        return -1;
+    if (files.count > 0 || scheduler_queues(rm->scheduler)->queue_count <= 2)
+        return 0;
+    return error_set(err, ERR_INVALID,
+                     "the ResourceManager finds no " CONF_QUEUE_FILE
+                     "; to go back to one queue, put {} in it");
+}
+
 int queues_refresh(struct http_request *request, struct error *err)
 {
     struct rm *rm = request->context;
     AUTO_STRINGS struct strings warnings = {0};
     if (!is_owner(rm, request->caller.user))
         return error_set(err, ERR_FORBIDDEN, "only %s may change the queues", rm->owner);
-    if (queues_load(rm, &warnings, err) < 0)
+    if (check_file_exists(rm, err) < 0 || queues_load(rm, &warnings, err) < 0)
         return error_wrap(err, "the queues are unchanged");
     log_info("%s refreshed the queues", request->caller.user);
     return http_reply(

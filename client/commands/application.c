@@ -149,8 +149,9 @@ static void print_status(const json_t *view)
     add_row(rows, "Finished", time_text(json_get_int(view, "finished")));
     if (!view_is_final(view))
         add_row(rows, "Containers",
-                json_textf("%lld, with %lld MB and %lld vcores", json_get_int(view, "containers"),
-                           json_get_int(view, "memory_mb"), json_get_int(view, "vcores")));
+                json_textf("%lld, with %lld MB and %lld vcore%s, the AppMaster's included",
+                           json_get_int(view, "containers"), json_get_int(view, "memory_mb"),
+                           json_get_int(view, "vcores"), plural(json_get_int(view, "vcores"))));
     add_row(rows, "Output",
             json_incref(json_object_get(json_object_get(view, "report"), "output")));
     output_table(rows);

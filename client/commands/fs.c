@@ -14,8 +14,9 @@ enum {
 struct fs_verb {
     const char *name;
     void (*run)(struct shell *shell);
-    const char *flags; /* each between spaces, without its dash */
-    size_t min, max;   /* arguments */
+    const char *flags;        /* each between spaces, without its dash */
+    size_t min, max;          /* arguments */
+    const char *implied_flag; /* of an older spelling */
 };
 
 static const struct fs_verb verbs[] = {
@@ -26,16 +27,19 @@ static const struct fs_verb verbs[] = {
     {"count", fs_count, " h ", 1, MANY},
     {"cp", fs_cp, " f p d ", 2, MANY},
     {"du", fs_du, " s h ", 0, MANY},
+    {"dus", fs_du, " h ", 0, MANY, "s"},
     {"get", fs_get, " f p ignoreCrc ", 1, MANY},
     {"getmerge", fs_getmerge, " nl skip-empty-file ", 2, MANY},
     {"head", fs_head, "", 1, 1},
     {"ls", fs_ls, " R d C h t S r ", 0, MANY},
+    {"lsr", fs_ls, " h ", 0, MANY, "R"},
     {"mkdir", fs_mkdir, " p ", 1, MANY},
     {"moveFromLocal", fs_move_from_local, " f p ", 1, MANY},
     {"mv", fs_mv, "", 2, MANY},
     {"put", fs_put, " f p d l ", 1, MANY},
     {"rm", fs_rm, " f r R skipTrash ", 1, MANY},
     {"rmdir", fs_rmdir, " -ignore-fail-on-non-empty ", 1, MANY},
+    {"rmr", fs_rm, " f skipTrash ", 1, MANY, "r"},
     {"stat", fs_stat, "", 1, MANY},
     {"tail", fs_tail, " f ", 1, 1},
     {"test", fs_test, " e d f s z r w ", 1, 1},
@@ -100,6 +104,8 @@ static int run_verb(struct shell *shell, struct error *err)
         return error_wrap(err, "-%s", verb->name);
     if (verb->run == fs_test && shell->flags.count != 1)
         return error_set(err, ERR_INVALID, "-test: give one of -e, -d, -f, -s, -z, -r and -w");
+    if (verb->implied_flag)
+        strings_add(&shell->flags, verb->implied_flag);
     shell->name = verb->name;
     verb->run(shell);
     return 0;

@@ -133,9 +133,11 @@ static void print_status(const json_t *queue)
     const json_t *effective = json_object_get(queue, "effectiveResources");
     AUTO_FREE char *guarantee =
         xformat(" (%.4g%% of the cluster)", number(queue, "absoluteCapacity"));
-    AUTO_FREE char *used = xformat(" in %lld containers", json_get_int(queue, "numContainers"));
+    AUTO_FREE char *used = xformat(" in %lld container%s", json_get_int(queue, "numContainers"),
+                                   plural(json_get_int(queue, "numContainers")));
     AUTO_FREE char *pending =
-        xformat(" in %lld containers", json_get_int(queue, "pendingContainers"));
+        xformat(" in %lld container%s", json_get_int(queue, "pendingContainers"),
+                plural(json_get_int(queue, "pendingContainers")));
     json_auto_t *rows =
         json_pack("[[s, s], [s, s], [s, o]]", "Queue", json_get_string(queue, "queuePath"), "State",
                   json_get_string(queue, "state"), "Applications", count(queue, "numApplications"));

@@ -66,8 +66,32 @@ static int check(const struct conf_key *key, const char *name, const char *value
     return key ? conf_key_parse(key, value, &(union conf_value){0}, err) : 0;
 }
 
-static void warn_if_misspelt(struct conf *conf, const char *name, struct conf_source source)
+/* Most of the keys that we lack tune a JVM, and nobody will miss them. */
+static bool would_matter_in_hadoop(const char *name)
 {
+    static const char *const keys[] = {
+        "mapreduce.task.timeout",
+        "mapred.task.timeout",
+        "mapreduce.job.maps",
+        "mapred.map.tasks",
+        "mapreduce.map.failures.maxpercent",
+        "mapred.max.map.failures.percent",
+        "mapreduce.reduce.failures.maxpercent",
+        "mapred.max.reduce.failures.percent",
+    };
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (strcasecmp(name, keys[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void warn_of_unknown(struct conf *conf, const char *name, struct conf_source source)
+{
+    if (would_matter_in_hadoop(name)) {
+        conf_warn(conf, xformat("%s: %s has no effect in Bobbin", source.name, name));
+        return;
+    }
     const char *meant = conf_key_suggest(name);
     /* The keys for GPUs stand for whole families, which differ from them in the last word. */
     bool is_sibling = meant && text_ends_with(meant, ".gpu") &&
@@ -86,7 +110,7 @@ int conf_set(struct conf *conf, const char *name, const char *value, struct conf
     if (check(key, name, value, source, err) < 0)
         return error_wrap(err, "%s", source.name);
     if (!key)
-        warn_if_misspelt(conf, trimmed, source);
+        warn_of_unknown(conf, trimmed, source);
     const json_t *earlier = json_object_get(conf->entries, name);
     if (json_get_int(earlier, "layer") > source.layer)
         return 0;

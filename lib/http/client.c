@@ -199,6 +199,7 @@ void http_send(struct http_peer *peer, const struct http_call *call, http_answer
     struct lane *lane = idle_lane(peer);
     lane->done = done;
     lane->arg = arg;
+    lane->was_resent = false;
     lane->method = call->method;
     lane->path = xstrdup(call->path);
     lane->authorization = xformat("Bearer %s", call->token ? call->token : peer->token);

@@ -78,6 +78,20 @@ def test_xml_site_file_is_not_ignored_in_silence(mr):
     assert "mr conf import" in mr("conf", "check").stderr
 
 
+def test_hadoop_key_that_would_have_mattered_draws_a_warning(mr):
+    assert "no effect" in mr("conf", "check", "-Dmapreduce.task.timeout=1000").stderr
+
+
+def test_refresh_without_its_file_keeps_the_queues(mr):
+    prefix = "yarn.scheduler.capacity.root."
+    mr.write_site("capacity-scheduler.json", {
+        f"{prefix}queues": "a,b", f"{prefix}a.capacity": 50, f"{prefix}b.capacity": 50})
+    mr.start()
+    (mr.conf_dir / "capacity-scheduler.json").unlink()
+    assert "finds no" in mr("admin", "refresh-queues", status=2).stderr
+    mr("run", "--queue", "b", "true")
+
+
 def test_conf_dir_must_exist(mr):
     assert "absent" in mr("conf", "check", env={"MR_CONF_DIR": "absent"}, status=2).stderr
 

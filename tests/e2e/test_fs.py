@@ -167,3 +167,10 @@ def test_hadoops_checksum_files_are_not_data(fs):
     assert fs("-cat", "d/sub/*").stdout == "two"
     fs("-getmerge", "d/sub", "merged")
     assert Path("merged").read_text() == "two"
+
+
+def test_older_spellings(fs):
+    assert fs("-lsr", "d").stdout == fs("-ls", "-R", "d").stdout
+    assert fs("-dus", "d").stdout == fs("-du", "-s", "d").stdout
+    fs("-rmr", "d")
+    assert not Path("d").exists()

@@ -242,5 +242,5 @@ int job_settings_check(const struct conf *conf, struct error *err)
     }
     AUTO(job_spec) *spec = job_spec_new("", conf);
     AUTO_FREE char *root = uri_resolve(conf, "/", URI_DEFAULT_FS, err);
-    return root ? apply_format_setting(spec, err) : -1;
+    return root ? apply_format_setting(spec, err) : error_wrap(err, "cannot use the path");
 }
