@@ -145,9 +145,8 @@ static int match_parts(struct shell *shell, struct item *item, char *const *part
     if (!*parts && !item->missing) {
         item->parent = NULL;
         items_take(matches, item);
-        return 0;
     }
-    if (!item_is_folder(item))
+    if (!*parts || !item_is_folder(item))
         return 0;
     if (!pattern_has_wildcards(*parts)) {
         AUTO_ITEM next = item_child(item, *parts);

@@ -66,7 +66,7 @@ static char *describe_key(const struct task_status *status, const struct key_sta
     char key[sizeof start->bytes + PADDING] = "";
     uint32_t size = start->size;
     memcpy(key, start->bytes, sizeof start->bytes);
-    mr_value fields[MR_MAX_FIELDS];
+    mr_value fields[MR_MAX_FIELDS] = {0};
     mr_value value = decode(type, (struct slice){key, MIN(size, sizeof start->bytes)}, fields, key);
 
     struct buffer text = {0};

@@ -121,7 +121,7 @@ static char *skew_line(char *out, uint64_t number)
 {
     for (int i = 0; i < 20; i++) {
         uint32_t draw = random_below(100);
-        *out++ = draw < 9 ? "012346789"[draw] : '5';
+        *out++ = (char)(draw < 9 ? "012346789"[draw] : '5');
         *out++ = ' ';
     }
     out[-1] = '\n';
