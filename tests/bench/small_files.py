@@ -3,7 +3,6 @@
 import os
 import statistics
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import processes
@@ -21,13 +20,11 @@ def wordcount(setup):
 
 
 def measure(setup, node_pid, data):
-    """Returns the CPU seconds of the client and the containers for each file, and the AppMaster's
+    """Returns the CPU seconds of the client and the node for each file, and the AppMaster's
     peak memory."""
     def cpu_seconds():
-        while list(processes.descendants(node_pid)):
-            time.sleep(0.01)
         own = os.times()
-        return own.children_user + own.children_system + processes.reaped_cpu_seconds(node_pid)
+        return own.children_user + own.children_system + processes.tree_cpu_seconds(node_pid)
 
     before, finished = cpu_seconds(), threading.Event()
     with ThreadPoolExecutor() as pool:
