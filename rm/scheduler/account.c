@@ -198,9 +198,35 @@ static inline struct rank present_rank(const struct account *account)
 
 void account_reorder(struct account *account)
 {
+    struct order_entry *entry = &account->entry;
+    struct review *review = &account->scheduler->review;
     restate_demand(account);
-    if (account->parent)
-        order_update(&account->parent->children, &account->entry, present_rank(account));
+    if (!account->parent)
+        return;
+    if (entry->own[DEMAND_ALL] || review->is_under_way) {
+        order_update(&account->parent->children, entry, present_rank(account));
+        return;
+    }
+    /* Only a review, looking for victims, cares where one that asks for nothing stands. */
+    order_update(&account->parent->children, entry, entry->rank);
+    if (!account->is_misplaced)
+        DL_APPEND2(review->misplaced, account, prev_misplaced, next_misplaced);
+    account->is_misplaced = true;
+}
+
+static void unlist_misplaced(struct account *account)
+{
+    if (account->is_misplaced)
+        DL_DELETE2(account->scheduler->review.misplaced, account, prev_misplaced, next_misplaced);
+    account->is_misplaced = false;
+}
+
+void accounts_place_all(struct scheduler *scheduler)
+{
+    for (struct account *account; (account = scheduler->review.misplaced);) {
+        unlist_misplaced(account);
+        account_reorder(account);
+    }
 }
 
 void account_refresh(struct account *account)
@@ -220,6 +246,7 @@ void account_attach(struct account *account, struct account *parent)
 
 void account_detach(struct account *account)
 {
+    unlist_misplaced(account);
     order_remove(&account->parent->children, &account->entry);
     account_refresh(TAKE(account->parent));
 }

@@ -51,8 +51,9 @@ struct account {
     struct order_entry *children;
     struct scheduler *scheduler;
     enum account_kind kind;
-    bool is_fifo;    /* it is a FIFO queue, or is in one */
-    bool is_limited; /* by anything in `limits`, or by `next_master` */
+    bool is_fifo;      /* it is a FIFO queue, or is in one */
+    bool is_limited;   /* by anything in `limits`, or by `next_master` */
+    bool is_misplaced; /* it asks for nothing, and its rank may be out of date */
     int32_t priority;
     uint64_t arrival, turn;
     shape_set asked;     /* by an application itself */
@@ -70,6 +71,7 @@ struct account {
     struct hold held;        /* other shapes must leave room for this one under the maximum */
     struct hold next_master; /* no other AppMaster starts before this one */
     struct account *next_holding, *prev_holding;
+    struct account *next_misplaced, *prev_misplaced;
 };
 
 static inline struct account *account_of(struct order_entry *entry)
@@ -106,6 +108,8 @@ bool account_has_had_task(const struct account *account);
 void account_reorder(struct account *account);
 /* The same for its ancestors too. */
 void account_refresh(struct account *account);
+/* At the start of a review: catches up on those that asked for nothing when they changed. */
+void accounts_place_all(struct scheduler *scheduler);
 
 enum obstacle {
     OBSTACLE_NONE,

@@ -162,6 +162,7 @@ int64_t review_if_due(struct scheduler *scheduler)
     for (enum recall recall = 0; recall < RECALL_KINDS; recall++)
         review->recalls_left[recall] = MIN_RECALLS + root->tasks / CONTAINERS_PER_RECALL;
 
+    accounts_place_all(scheduler);
     reserve_release_all(scheduler);
     if (review->is_unsettled)
         review->is_unsettled = evict_after_change(scheduler);

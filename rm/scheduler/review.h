@@ -28,6 +28,7 @@ void pointers_add(struct pointers *list, void *item);
 struct review {
     uint64_t number;
     int64_t due_ms;
+    struct account *misplaced;
     bool is_unsettled; /* a change may have left someone over a limit, or unable to go on */
 
     /* What the last review left standing. */
