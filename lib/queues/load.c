@@ -15,6 +15,9 @@ enum {
 /* Lets three queues have 33.33 each. */
 static const double SUM_TOLERANCE = 0.05;
 
+/* AppMasters only wait for tasks, so a burst of jobs must leave room to run many. */
+static const double DEFAULT_MASTER_FRACTION = 0.5;
+
 struct reader {
     struct queue_settings *settings;
     struct queue_plan *plan;
@@ -217,6 +220,7 @@ static int read_plan(struct reader *reader)
     const struct queue_spec *all = &reader->for_leaves;
     struct error *err = reader->err;
     plan->queues[0].max_applications = DEFAULT_MAX_APPLICATIONS;
+    reader->for_leaves.max_master_fraction = DEFAULT_MASTER_FRACTION;
     if (read_master_limits(reader, &reader->for_leaves) < 0 || read_calculator(reader) < 0 ||
         read_capacities(reader, 1) < 0 ||
         read_limit(key(reader, all, "maximum-applications"), &plan->queues[0].max_applications,

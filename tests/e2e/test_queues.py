@@ -149,6 +149,14 @@ def test_limits_on_applications_and_containers(mr):
     finish(mr, *apps)
 
 
+def test_appmasters_hold_half_of_a_queue_by_default(mr):
+    start(mr, memory=4096)
+    apps = [hold(mr, f"job{number}") for number in range(3)]
+    assert "hold 2048 MB" in await_reason(mr, apps[2], "root.default.maximum-am-resource-percent")
+    await_started(None, 2)
+    finish(mr, *apps)
+
+
 def test_lifetimes(mr):
     start(mr, HALVES | {"root.a.maximum-application-lifetime": 1})
     result = mr("run", "--queue", "b", "-Dbobbin.job.lifetime-ms=100", "sleep", 60, status=1)

@@ -46,7 +46,7 @@ def add_node(mr):
 
 
 def test_twenty_jobs_on_one_small_node_all_finish(mr):
-    start(mr, memory=4096, vcores=2)
+    start(mr, {"maximum-am-resource-percent": -1}, memory=4096, vcores=2)
     apps = [hold(mr, f"job{number}") for number in range(20)]
     await_started(None, 1)
     reasons = [app["diagnostics"] for app in mr.json("application", "list", "--states", "ACCEPTED")
