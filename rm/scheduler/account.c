@@ -27,6 +27,7 @@ void account_set_limits(struct account *account, struct account_limits limits)
 {
     account->limits = limits;
     account->is_limited = limits.has_maximum || limits.has_master_maximum || limits.max_masters ||
+                          (limits.has_once_maximum && account->masters.once_count) ||
                           account->next_master.shape;
 }
 
@@ -111,6 +112,9 @@ static enum obstacle master_obstacle(const struct account *account, const struct
         return OBSTACLE_TOO_LARGE;
     if (limits->max_masters && running->count >= limits->max_masters)
         return OBSTACLE_MASTER_COUNT;
+    if (shape->key.runs_once && limits->has_once_maximum && running->once_count > 0 &&
+        !is_within(resources_add(running->once_used, shape->total), &limits->once_maximum))
+        return OBSTACLE_MASTER_ONCE;
     if (limits->has_master_maximum && running->count > 0 &&
         !is_within(masters, &limits->master_maximum))
         return OBSTACLE_MASTER_SHARE;

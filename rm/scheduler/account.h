@@ -22,6 +22,8 @@ struct account_limits {
     bool has_maximum, has_master_maximum;
     struct resources maximum, master_maximum;
     int64_t max_masters; /* 0 for any number */
+    bool has_once_maximum;
+    struct resources once_maximum; /* for AppMasters that run only once */
 };
 
 struct need_count {
@@ -33,6 +35,8 @@ struct need_count {
 struct account_masters {
     struct resources used;
     int64_t count;
+    struct resources once_used; /* by those that run only once */
+    int64_t once_count;
     struct resources largest_need;
     struct need_count *needs;
     size_t need_count;
@@ -115,6 +119,7 @@ enum obstacle {
     OBSTACLE_NONE,
     OBSTACLE_TOO_LARGE,    /* for the maximum, even with nothing else running */
     OBSTACLE_MASTER_COUNT, /* max-parallel-apps */
+    OBSTACLE_MASTER_ONCE,  /* AppMasters that cannot be preempted would hold borrowed room */
     OBSTACLE_MASTER_SHARE, /* maximum-am-resource-percent */
     OBSTACLE_DEADLOCK,     /* AppMasters would leave too little of the maximum for tasks */
     OBSTACLE_MAXIMUM,

@@ -89,10 +89,16 @@ static void count_need(struct account_masters *masters, const struct shape *need
 
 static void count_master(struct sched_app *app, int change)
 {
+    struct resources charge = resources_times(app->master->charge, change);
     for (struct account *account = &app->user->account; account; account = account->parent) {
         struct account_masters *masters = &account->masters;
-        masters->used = resources_add(masters->used, resources_times(app->master->charge, change));
+        masters->used = resources_add(masters->used, charge);
         masters->count += change;
+        if (app->runs_once) {
+            masters->once_used = resources_add(masters->once_used, charge);
+            masters->once_count += change;
+            account_set_limits(account, account->limits);
+        }
         if (app->need)
             count_need(masters, app->need, change);
     }

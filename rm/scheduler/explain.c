@@ -192,6 +192,11 @@ static char *limited(const struct ask *ask, enum obstacle obstacle, const struct
                        " (" QUEUE_KEY_PREFIX "%s.max-parallel-apps)",
                        who.text, masters->count, plural(masters->count),
                        account->limits.max_masters, path);
+    case OBSTACLE_MASTER_ONCE:
+        return xformat("it needs %s that cannot be preempted, but those in %s hold %s of the %s "
+                       "that other queues' guarantees leave (" QUEUE_KEY_PREFIX "%s.capacity)",
+                       wanted.text, who.text, amount(masters->once_used).text,
+                       amount(account->limits.once_maximum).text, path);
     case OBSTACLE_MASTER_SHARE:
         return xformat("it needs %s, but AppMasters in %s hold %s of their limit of %s "
                        "(" QUEUE_KEY_PREFIX "%s.maximum-am-resource-percent)",

@@ -6,7 +6,7 @@
 static bool keys_equal(const struct shape_key *a, const struct shape_key *b)
 {
     return resources_equal(a->charge, b->charge) && a->gang == b->gang && a->label == b->label &&
-           a->is_master == b->is_master && a->need == b->need;
+           a->is_master == b->is_master && a->runs_once == b->runs_once && a->need == b->need;
 }
 
 static void assign_least_used_bit(struct shapes *shapes, struct shape *shape)

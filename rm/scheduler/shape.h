@@ -27,6 +27,7 @@ struct shape_key {
     int64_t gang;            /* containers granted at once; 1 or more */
     struct pool *label;      /* NULL for any node */
     bool is_master;
+    bool runs_once;     /* of an AppMaster: once it has had a task, no guarantee can preempt it */
     struct shape *need; /* of an AppMaster: its application's largest request, if any */
 };
 

@@ -62,11 +62,12 @@ static double claim(double percent, int64_t size, double of_parent)
     return percent > 0 ? of_parent * percent / 100 : (double)size;
 }
 
+struct claims {
+    double memory_mb, vcores;
+};
+
 static void size_guarantees(const struct queues *queues)
 {
-    struct claims {
-        double memory_mb, vcores;
-    };
     const struct queue_plan *plan = queues->plan;
     AUTO_FREE struct claims *sized = xcalloc(plan->queue_count, sizeof *sized);
     for (size_t i = 1; i < plan->queue_count; i++) {
@@ -96,12 +97,30 @@ static int64_t lowered(int64_t amount, int64_t limit)
     return limit > 0 && limit < amount ? limit : amount;
 }
 
-static void size_queue(struct queue *queue, struct resources ceiling)
+/* Each leaf's equal part of the room that is guaranteed to none. */
+static struct claims spare_for_each_leaf(const struct queues *queues)
+{
+    const struct queue *root = queues_root(queues);
+    struct claims spare = {root->guaranteed_mb, root->guaranteed_vcores};
+    double leaves = 0;
+    for (size_t i = 0; i < queues->plan->queue_count; i++)
+        if (queues->all[i]->is_leaf) {
+            spare.memory_mb -= queues->all[i]->guaranteed_mb;
+            spare.vcores -= queues->all[i]->guaranteed_vcores;
+            leaves++;
+        }
+    return (struct claims){fmax(spare.memory_mb, 0) / leaves, fmax(spare.vcores, 0) / leaves};
+}
+
+static void size_queue(struct queue *queue, struct resources ceiling, struct claims spare)
 {
     const struct queue_spec *spec = queue->spec;
     queue->maximum = part_of(ceiling, spec->maximum.percent > 0 ? spec->maximum.percent / 100 : 1);
     queue->maximum.memory_mb = lowered(queue->maximum.memory_mb, spec->maximum.size.memory_mb);
     queue->maximum.vcores = lowered(queue->maximum.vcores, spec->maximum.size.vcores);
+
+    struct resources unclaimed_by_others = sizing_round_up(queue->guaranteed_mb + spare.memory_mb,
+                                                           queue->guaranteed_vcores + spare.vcores);
 
     queue->account.is_fifo = queue->is_leaf && spec->fifo;
     account_set_scale(&queue->account, queue->guaranteed_mb, queue->guaranteed_vcores);
@@ -112,6 +131,9 @@ static void size_queue(struct queue *queue, struct resources ceiling)
                            .has_master_maximum = spec->max_master_fraction > 0,
                            .master_maximum = part_of(queue->maximum, spec->max_master_fraction),
                            .max_masters = spec->max_parallel_apps,
+                           .has_once_maximum = queue->is_leaf &&
+                                               !resources_fit(queue->maximum, unclaimed_by_others),
+                           .once_maximum = unclaimed_by_others,
                        });
 }
 
@@ -135,9 +157,10 @@ void sizing_of_all(struct scheduler *scheduler)
     queues_root(queues)->guaranteed_mb = (double)cluster.memory_mb;
     queues_root(queues)->guaranteed_vcores = (double)cluster.vcores;
     size_guarantees(queues);
+    struct claims spare = spare_for_each_leaf(queues);
     for (size_t i = 0; i < queues->plan->queue_count; i++) {
         struct queue *queue = queues->all[i];
-        size_queue(queue, i == 0 ? cluster : queues->all[queue->spec->parent]->maximum);
+        size_queue(queue, i == 0 ? cluster : queues->all[queue->spec->parent]->maximum, spare);
     }
     for (size_t i = queues->plan->queue_count; i-- > 0;) {
         sizing_of_users(queues->all[i]);

@@ -116,17 +116,16 @@ def test_a_preempted_map_is_not_charged_a_failure(mr):
     assert parts("out") == [b"a\t2\n"]
 
 
-def test_appmasters_that_have_run_nothing_make_way(mr):
-    start(mr, HALVES, memory=4096)
-    blocker = hold(mr, "blocker", "--queue", "b", "--memory", "3g")
-    await_started("blocker", 1)
-    borrowers = [hold(mr, f"a{number}", "--queue", "a") for number in range(3)]
-    mr("application", "kill", blocker)
-    await_started(None, 2)
-    wait_until(lambda: all(mr.view(app)["state"] == "RUNNING" for app in borrowers))
+def test_appmasters_that_can_restart_make_way(mr):
+    start(mr, HALVES | {"maximum-am-resource-percent": -1}, memory=4096, vcores=2)
+    borrowers = [hold(mr, f"a{number}", "--queue", "a", "--vcores", 2) for number in range(3)]
+    await_reason(mr, borrowers[2], "other queues' guarantees")
+    borrowers.append(mr.detach("jar", *job(mr, "out", 1, "-Dmapreduce.job.queuename=a",
+                                           map=UNTIL_GO)))
+    wait_until(lambda: mr.view(borrowers[3])["state"] == "RUNNING")
     mr("run", "--queue", "b", "true")
     finish(mr, *borrowers)
-    assert sum(mr.view(app)["preempted_masters"] for app in borrowers) >= 1
+    assert mr.view(borrowers[3])["preempted_masters"] >= 1
 
 
 def test_nothing_is_killed_with_preemption_off(mr):

@@ -11,6 +11,20 @@ static struct app *start_job(struct cluster *cluster, const char *queue, struct 
     return app;
 }
 
+/* Leaves it between tasks, if it was admitted. */
+static struct app *start_once(struct cluster *cluster, const char *queue, struct resources size)
+{
+    struct app *app = submit(cluster, .queue = queue, .master = GB(1, 1), .largest_task = size,
+                             .runs_once = true);
+    run(cluster);
+    if (app->masters) {
+        ask(app, size, 1);
+        run(cluster);
+        finish_task(cluster, app);
+    }
+    return app;
+}
+
 static void the_youngest_tasks_are_warned_and_then_killed(void **state)
 {
     struct cluster *cluster = *state;
@@ -120,6 +134,35 @@ static void a_parents_guarantee_is_regained_for_its_one_busy_child(void **state)
     assert_int_equal(owner->tasks, 4);
 }
 
+static void appmasters_that_run_once_leave_other_queues_their_guarantees(void **state)
+{
+    struct cluster *cluster = *state;
+    set_queues(cluster, two_queues(50));
+    add_node(cluster, "n", GB(4, 8));
+    struct app *apps[3];
+    for (int i = 0; i < 3; i++)
+        apps[i] = start_once(cluster, "a", GB(1, 1));
+    assert_waits_for(apps[2], "hold 2048 MB and 0 vcores of the 2048 MB");
+    assert_waits_for(apps[2], "root.a.capacity");
+    assert_int_equal(start_job(cluster, "b", GB(1, 1), 1)->tasks, 1);
+    finish_app(cluster, apps[0]);
+    assert_int_equal(apps[2]->masters, 1);
+}
+
+static void appmasters_that_run_once_may_use_what_nobody_is_guaranteed(void **state)
+{
+    struct cluster *cluster = *state;
+    struct queue_plan *plan = two_queues(50);
+    plan->queues[1].capacity = (struct queue_amount){.size = GB(1, 1)};
+    plan->queues[2].capacity = (struct queue_amount){.size = GB(5, 1)};
+    set_queues(cluster, plan);
+    add_node(cluster, "n", GB(8, 8));
+    for (int i = 0; i < 3; i++)
+        assert_int_equal(start_once(cluster, "a", GB(1, 1))->masters, i < 2);
+    set_queues(cluster, two_queues(99));
+    assert_int_equal(start_once(cluster, "b", GB(1, 1))->masters, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -130,6 +173,8 @@ int main(void)
         cluster_test(appmasters_go_when_nothing_else_will_do),
         cluster_test(a_parents_maximum_is_freed_from_within),
         cluster_test(a_parents_guarantee_is_regained_for_its_one_busy_child),
+        cluster_test(appmasters_that_run_once_leave_other_queues_their_guarantees),
+        cluster_test(appmasters_that_run_once_may_use_what_nobody_is_guaranteed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
