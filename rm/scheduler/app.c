@@ -6,6 +6,7 @@
 #include "queues/access.h"
 #include "rm/scheduler/admission.h"
 #include "rm/scheduler/ask.h"
+#include "rm/scheduler/container.h"
 #include "rm/scheduler/sizing.h"
 #include "rm/scheduler/state.h"
 
@@ -151,17 +152,34 @@ static struct resources largest_container(const struct sched_app *app)
     return largest;
 }
 
+/* What it must be able to hold at once to go on, even if it is between tasks now. */
+static struct resources lasting_with(const struct sched_app *app,
+                                     const struct account_masters *others)
+{
+    if (!app->master)
+        return (struct resources){0};
+    struct resources need = app->need ? app->need->total : (struct resources){0};
+    return resources_add(resources_add(others->used, app->master->charge),
+                         resources_max(others->largest_need, need));
+}
+
+static bool has_room_for(const struct account *account, const struct sched_app *app)
+{
+    return account_permits(account, resources_add(account->used, app->account.used)) &&
+           account_permits(account, lasting_with(app, &account->masters));
+}
+
 static int check_room_to_move(const struct sched_app *app, const struct queue *queue,
                               struct error *err)
 {
-    struct resources used = app->account.used;
     const char *path = queue->spec->path, *key = NULL;
-    if (!queue_user_permits(queue, app->user->name, used))
+    struct account user = queue_user_account(queue, app->user->name);
+    if (!has_room_for(&user, app))
         key = "user-limit-factor";
     for (const struct account *account = &queue->account;
          !key && !account_is_within(&app->account, account); account = account->parent) {
         path = queue_of(account)->spec->path;
-        if (!account_permits(account, resources_add(account->used, used)))
+        if (!has_room_for(account, app))
             key = "maximum-capacity";
         else if (app->master && account->limits.max_masters &&
                  account->masters.count >= account->limits.max_masters)
@@ -169,10 +187,12 @@ static int check_room_to_move(const struct sched_app *app, const struct queue *q
     }
     if (!key)
         return 0;
+    struct resources needed =
+        resources_max(app->account.used, lasting_with(app, &(struct account_masters){0}));
     return error_set(err, ERR_CONFLICT,
-                     "the application holds %" PRId64 " MB and %" PRId64
+                     "the application needs %" PRId64 " MB and %" PRId64
                      " vcores, and would put queue %s over its limit (" QUEUE_KEY_PREFIX "%s.%s)",
-                     used.memory_mb, used.vcores, path, path, key);
+                     needed.memory_mb, needed.vcores, path, path, key);
 }
 
 int sched_app_move(struct sched_app *app, const char *queue_name, struct error *err)

@@ -22,11 +22,10 @@ static struct user *find_user(const struct queue *queue, const char *name)
     return user;
 }
 
-bool queue_user_permits(const struct queue *queue, const char *user_name, struct resources more)
+struct account queue_user_account(const struct queue *queue, const char *user_name)
 {
     const struct user *user = find_user(queue, user_name);
-    struct account account = {.limits = sizing_user_limits(queue)};
-    return account_permits(&account, user ? resources_add(user->account.used, more) : more);
+    return user ? user->account : (struct account){.limits = sizing_user_limits(queue)};
 }
 
 static void count_applications(struct queue *queue, int change)

@@ -44,5 +44,5 @@ void queues_clear(struct queues *queues);
 void queue_enter(struct queue *queue, const char *user_name, struct sched_app *app);
 void queue_leave(struct sched_app *app);
 
-/* Could that user hold `more` here, whether or not they have any application? */
-bool queue_user_permits(const struct queue *queue, const char *user_name, struct resources more);
+/* A copy to read that user's use and limits from, whether or not they have any application here. */
+struct account queue_user_account(const struct queue *queue, const char *user_name);

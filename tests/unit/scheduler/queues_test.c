@@ -180,6 +180,28 @@ static void a_move_takes_the_containers_along(void **state)
     assert_string_equal(sched_app_queue(app->handle), "b");
 }
 
+static void a_move_between_tasks_must_leave_room_for_the_next(void **state)
+{
+    struct cluster *cluster = *state;
+    struct error err;
+    struct queue_plan *plan = two_queues(50);
+    plan->queues[2].maximum.percent = 50;
+    set_queues(cluster, plan);
+    add_node(cluster, "n", GB(8, 8));
+    struct app *wide = submit(cluster, .queue = "a", .master = GB(1, 1), .largest_task = GB(1, 8));
+    struct app *small = submit(cluster, .queue = "a", .master = GB(1, 1), .largest_task = GB(1, 1));
+    submit(cluster, .queue = "b", .master = GB(1, 1), .largest_task = GB(3, 1));
+    run(cluster);
+    assert_fails(sched_app_move(wide->handle, "b", &err), "needs 2048 MB and 8 vcores");
+    assert_fails(sched_app_move(small->handle, "b", &err), "root.b.maximum-capacity");
+
+    plan = two_queues(50);
+    plan->queues[2].user_limit_factor = 1.5;
+    set_queues(cluster, plan);
+    assert_fails(sched_app_move(wide->handle, "b", &err), "root.b.user-limit-factor");
+    assert_ok(sched_app_move(small->handle, "b", &err));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -191,6 +213,7 @@ int main(void)
         cluster_test(access_lists_and_mappings_choose_the_queue),
         cluster_test(queues_change_under_running_applications),
         cluster_test(a_move_takes_the_containers_along),
+        cluster_test(a_move_between_tasks_must_leave_room_for_the_next),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
