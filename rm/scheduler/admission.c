@@ -126,12 +126,22 @@ void admission_leave(struct sched_app *app)
     shapes_summarise(shapes);
 }
 
-bool admission_is_broken(const struct sched_app *app)
+const struct account *admission_broken_at(const struct sched_app *app)
 {
     if (!app->need)
-        return false;
+        return NULL;
     for (const struct account *account = &app->user->account; account; account = account->parent)
-        if (!account_permits(account, resources_add(account->masters.used, app->need->total)))
-            return true;
-    return !shape_has_room(app->need, ROOM_LASTING);
+        if (!account_permits(account, resources_add(account->masters.used, app->need->total)) ||
+            (!account->parent && !shape_has_room(app->need, ROOM_LASTING)))
+            return account;
+    return NULL;
+}
+
+bool admission_is_broken_alone(const struct sched_app *app)
+{
+    struct shape *master = ask_hold_master_shape(app);
+    bool is_broken = !is_safe_alone(app->master->node, master) ||
+                     account_path_obstacle(&app->account, master, NULL) == OBSTACLE_TOO_LARGE;
+    shape_drop(app->account.scheduler, master);
+    return is_broken;
 }

@@ -23,5 +23,8 @@ bool admission_allows(const struct ask *ask);
 void admission_enter(struct sched_app *app);
 void admission_leave(struct sched_app *app);
 
-/* Has a lost node, a lowered limit or a move broken the invariant for this application? */
-bool admission_is_broken(const struct sched_app *app);
+/* Where a lost node or a lowered limit has broken the invariant for this admitted application: the
+ * lowest such account, the root for the nodes, or NULL. */
+const struct account *admission_broken_at(const struct sched_app *app);
+/* Would it still be broken if no other AppMaster ran? */
+bool admission_is_broken_alone(const struct sched_app *app);

@@ -57,30 +57,100 @@ bool evict_masters_for(struct ask *ask)
     return review->has_evicted = is_enough;
 }
 
-/* Such an application goes back to wait for admission, the youngest first. One that fits nowhere
- * is left alone, in case its node returns, until another AppMaster is waiting. */
+/* The account that keeps it from its next task, if it has none running. */
+static const struct account *stuck_at(const struct sched_app *app)
+{
+    app->account.scheduler->review.work++;
+    return LIST_EMPTY(&app->tasks) && app->account.asked ? admission_broken_at(app) : NULL;
+}
+
+static bool is_master_waiting_within(const struct account *account)
+{
+    const struct shape *shape;
+    DL_FOREACH (account->scheduler->shapes.all, shape)
+        if (shape->key.is_master && (shape->bit & account->entry.own[DEMAND_ALL]) &&
+            shape_is_feasible(shape))
+            return true;
+    return false;
+}
+
+/* Can nothing within the account go on, while something could if AppMasters left it? */
+static bool is_deadlocked(const struct account *account, bool keeps_masters_out)
+{
+    bool would_help = keeps_masters_out && is_master_waiting_within(account);
+    for (const struct sched_app *app = account->scheduler->admitted; app;
+         app = app->next_admitted) {
+        if (app->master->is_taken[RECALL_FORCE] || !account_is_within(&app->account, account))
+            continue;
+        const struct account *where = stuck_at(app);
+        if (!where)
+            return false;
+        would_help = would_help || (where == account && !admission_is_broken_alone(app));
+    }
+    return would_help;
+}
+
+static bool is_in_deadlock(const struct sched_app *app, const struct account *where)
+{
+    for (const struct account *account = &app->user->account; account; account = account->parent)
+        if ((account->is_limited || !account->parent) &&
+            is_deadlocked(account, account == where || !account->parent))
+            return true;
+    return false;
+}
+
+/* What evicting a stuck application costs, the least first. */
+enum loss {
+    LOSS_RESTART,
+    LOSS_OF_HOPELESS, /* it fails, but could not have gone on even alone */
+    LOSS_OF_VIABLE,
+    LOSS_KINDS,
+};
+
+static enum loss loss_of(const struct sched_app *app)
+{
+    if (!sched_app_is_past_restart(app))
+        return LOSS_RESTART;
+    return admission_is_broken_alone(app) ? LOSS_OF_HOPELESS : LOSS_OF_VIABLE;
+}
+
+/* One that can restart goes back to wait for admission; but if it fits nowhere it is left alone, in
+ * case its node returns, until it is in someone's way. Any other would fail, so it waits for as
+ * long as that can help. */
+static bool must_go(const struct sched_app *app, enum loss loss)
+{
+    const struct account *root = &queues_root(&app->account.scheduler->queues)->account;
+    const struct account *where = stuck_at(app);
+    if (!where || app->master->is_taken[RECALL_FORCE] || loss_of(app) != loss)
+        return false;
+    return (loss == LOSS_RESTART &&
+            (shape_is_feasible(app->need) || is_master_waiting_within(root))) ||
+           is_in_deadlock(app, where);
+}
+
+/* The youngest go first. */
 static bool evict_the_stuck(struct scheduler *scheduler)
 {
     struct review *review = &scheduler->review;
-    bool is_any_master_waiting =
-        queues_root(&scheduler->queues)->account.entry.own[DEMAND_ALL] & scheduler->shapes.masters;
-    size_t first = review->victims.count;
-    bool is_any_stuck = false;
-    for (struct sched_app *app = scheduler->admitted; app; app = app->next_admitted) {
+    bool is_any_broken = false;
+    for (const struct sched_app *app = scheduler->admitted; app && !is_any_broken;
+         app = app->next_admitted) {
         review->work++;
-        if (!admission_is_broken(app))
-            continue;
-        is_any_stuck = true;
-
-        if (victims_can_be_killed(scheduler) && LIST_EMPTY(&app->tasks) && app->account.asked &&
-            (shape_is_feasible(app->need) || is_any_master_waiting)) {
-            victims_take(app->master, RECALL_FORCE);
-            admission_leave(app);
-        }
+        is_any_broken = admission_broken_at(app) != NULL;
     }
+    if (!is_any_broken || !victims_can_be_killed(scheduler))
+        return is_any_broken;
+
+    size_t first = review->victims.count;
+    for (enum loss loss = 0; loss < LOSS_KINDS; loss++)
+        for (struct sched_app *app = scheduler->admitted; app; app = app->next_admitted)
+            if (must_go(app, loss)) {
+                victims_take(app->master, RECALL_FORCE);
+                admission_leave(app);
+            }
     readmit_since(review, first);
     victims_confirm_since(review, first);
-    return is_any_stuck;
+    return true;
 }
 
 static void recall_excess_of(struct account *over, struct account *account)

@@ -25,6 +25,26 @@ static struct app *start_once(struct cluster *cluster, const char *queue, struct
     return app;
 }
 
+static void limit_queue_a(struct cluster *cluster, double percent)
+{
+    struct queue_plan *plan = two_queues(percent);
+    plan->queues[1].maximum.percent = percent;
+    set_queues(cluster, plan);
+}
+
+/* The application whose AppMaster is preempted within a long time, if any. There is at most one. */
+static struct app *evicted(struct cluster *cluster)
+{
+    run_for(cluster, 10 * WARNING_MS);
+    struct app *app = NULL;
+    for (int i = 0; i < cluster->container_count; i++)
+        if (cluster->containers[i].is_preempted && cluster->containers[i].grant.container) {
+            assert_null(app);
+            app = cluster->containers[i].grant.app;
+        }
+    return app;
+}
+
 static void the_youngest_tasks_are_warned_and_then_killed(void **state)
 {
     struct cluster *cluster = *state;
@@ -163,6 +183,56 @@ static void appmasters_that_run_once_may_use_what_nobody_is_guaranteed(void **st
     assert_int_equal(start_once(cluster, "b", GB(1, 1))->masters, 1);
 }
 
+static void one_that_runs_once_waits_while_another_can_finish(void **state)
+{
+    struct cluster *cluster = *state;
+    limit_queue_a(cluster, 90);
+    add_node(cluster, "n", GB(10, 8));
+    struct app *other = start_job(cluster, "a", GB(1, 1), 1);
+    struct app *once = start_once(cluster, "a", GB(5, 1));
+    limit_queue_a(cluster, 60);
+    ask(once, GB(5, 1), 1);
+    assert_null(evicted(cluster));
+    finish_app(cluster, other);
+    assert_int_equal(once->tasks, 1);
+}
+
+static void a_deadlock_costs_a_restart_before_a_failure(void **state)
+{
+    struct cluster *cluster = *state;
+    limit_queue_a(cluster, 90);
+    add_node(cluster, "n", GB(10, 8));
+    struct app *restartable = start_job(cluster, "a", GB(5, 1), 0);
+    struct app *elder = start_once(cluster, "a", GB(5, 1));
+    struct app *younger = start_once(cluster, "a", GB(5, 1));
+    start_job(cluster, "b", GB(1, 1), 1);
+    limit_queue_a(cluster, 70);
+    ask(restartable, GB(5, 1), 1);
+    ask(elder, GB(5, 1), 1);
+    ask(younger, GB(5, 1), 1);
+    assert_ptr_equal(evicted(cluster), restartable);
+
+    limit_queue_a(cluster, 60);
+    finish_app(cluster, restartable);
+    assert_ptr_equal(evicted(cluster), younger);
+    finish_app(cluster, younger);
+    assert_int_equal(elder->tasks, 1);
+}
+
+static void one_that_no_longer_fits_fails_only_when_it_is_in_the_way(void **state)
+{
+    struct cluster *cluster = *state;
+    limit_queue_a(cluster, 90);
+    add_node(cluster, "n", GB(10, 8));
+    struct app *once = start_once(cluster, "a", GB(5, 1));
+    limit_queue_a(cluster, 50);
+    ask(once, GB(5, 1), 1);
+    assert_null(evicted(cluster));
+    assert_waits_for(once, "root.a.maximum-capacity");
+    start_job(cluster, "a", GB(1, 1), 0);
+    assert_ptr_equal(evicted(cluster), once);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -175,6 +245,9 @@ int main(void)
         cluster_test(a_parents_guarantee_is_regained_for_its_one_busy_child),
         cluster_test(appmasters_that_run_once_leave_other_queues_their_guarantees),
         cluster_test(appmasters_that_run_once_may_use_what_nobody_is_guaranteed),
+        cluster_test(one_that_runs_once_waits_while_another_can_finish),
+        cluster_test(a_deadlock_costs_a_restart_before_a_failure),
+        cluster_test(one_that_no_longer_fits_fails_only_when_it_is_in_the_way),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
