@@ -126,6 +126,24 @@ void admission_leave(struct sched_app *app)
     shapes_summarise(shapes);
 }
 
+static void count_later_arrivals(const struct sched_app *waiter, void (*count)(struct sched_app *))
+{
+    struct scheduler *scheduler = waiter->account.scheduler;
+    for (struct sched_app *app = scheduler->admitted; app; app = app->next_admitted) {
+        scheduler->review.work++;
+        if (app->account.arrival > waiter->account.arrival)
+            count(app);
+    }
+}
+
+bool admission_allows_but_for_later_arrivals(const struct ask *ask)
+{
+    count_later_arrivals(ask->app, admission_leave);
+    bool is_allowed = admission_allows(ask);
+    count_later_arrivals(ask->app, admission_enter);
+    return is_allowed;
+}
+
 const struct account *admission_broken_at(const struct sched_app *app)
 {
     if (!app->need)

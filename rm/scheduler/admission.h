@@ -18,6 +18,8 @@ bool admission_is_ever_possible(const struct scheduler *scheduler, const struct 
 
 /* Could the ask be granted if enough tasks ended, with no AppMaster having to? */
 bool admission_allows(const struct ask *ask);
+/* Could it, without the AppMasters of applications that arrived after its own? */
+bool admission_allows_but_for_later_arrivals(const struct ask *ask);
 
 /* Counts the application's AppMaster in, or out. Refresh its account afterwards. */
 void admission_enter(struct sched_app *app);

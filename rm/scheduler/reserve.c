@@ -85,14 +85,15 @@ void reserve_next_admission(struct ask *ask, const struct account *within)
     place_hold(account, &account->next_master, ask, RECALL_FAIRNESS);
 }
 
-/* An application with a large need could watch small ones take each AppMaster's place for ever. */
+/* An application with a large need could watch small ones take each AppMaster's place for ever.
+ * While an earlier one keeps it out, though, holding them back would only idle the cluster. */
 static bool has_been_crowded_out_for_long(struct ask *ask)
 {
     const struct scheduler *scheduler = ask->app->account.scheduler;
     if (!ask->crowded_out_ms)
         ask->crowded_out_ms = scheduler->now_ms;
     return scheduler->now_ms - ask->crowded_out_ms >= FIRST_PATIENCE_MS &&
-           admission_is_ever_possible(scheduler, ask->shape);
+           admission_allows_but_for_later_arrivals(ask);
 }
 
 static bool can_drain_for(const struct sched_node *node, const void *arg)
@@ -144,12 +145,14 @@ bool reserve_for(struct ask *ask)
     struct review *review = &scheduler->review;
     const struct account *where = NULL;
     enum obstacle obstacle = account_path_obstacle(&ask->app->account, ask->shape, &where);
-    if (obstacle != OBSTACLE_NONE && obstacle < OBSTACLE_DEADLOCK)
+    if (obstacle != OBSTACLE_NONE && obstacle < OBSTACLE_MASTER_SHARE)
         return false;
+    bool is_crowded_under_limit =
+        obstacle == OBSTACLE_MASTER_SHARE || obstacle == OBSTACLE_DEADLOCK;
     if (ask->shape->key.is_master &&
-        (obstacle == OBSTACLE_DEADLOCK || !admission_is_possible(scheduler, ask->shape))) {
+        (is_crowded_under_limit || !admission_is_possible(scheduler, ask->shape))) {
         if (has_been_crowded_out_for_long(ask))
-            reserve_next_admission(ask, obstacle == OBSTACLE_DEADLOCK ? where : NULL);
+            reserve_next_admission(ask, is_crowded_under_limit ? where : NULL);
         return false;
     }
     if (!shape_has_room(ask->shape, ROOM_LASTING) || !limits_can_open(ask))

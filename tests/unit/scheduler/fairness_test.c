@@ -228,6 +228,27 @@ static void small_jobs_do_not_keep_a_large_one_out_for_ever(void **state)
     assert_int_equal(large->masters, 1);
 }
 
+static void a_job_that_waits_for_an_earlier_one_holds_up_nobody(void **state)
+{
+    struct cluster *cluster = *state;
+    add_node(cluster, "n", GB(8, 8));
+    struct app *earlier = submit_job(cluster);
+    run(cluster);
+    struct app *gang =
+        submit(cluster, .master = GB(1, 1), .largest_task = GB(1, 1), .largest_gang = 7);
+    run_for(cluster, 70000);
+    struct app *later = submit_job(cluster);
+    run(cluster);
+    assert_int_equal(later->masters, 1);
+
+    finish_app(cluster, earlier);
+    struct app *latest = submit_job(cluster);
+    run(cluster);
+    assert_waits_for(latest, "has waited longer");
+    finish_app(cluster, later);
+    assert_int_equal(gang->masters, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -244,6 +265,7 @@ int main(void)
         cluster_test(what_no_node_fits_blocks_nobody),
         cluster_test(a_lost_node_does_not_leave_appmasters_deadlocked),
         cluster_test(small_jobs_do_not_keep_a_large_one_out_for_ever),
+        cluster_test(a_job_that_waits_for_an_earlier_one_holds_up_nobody),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -202,6 +202,24 @@ static void a_move_between_tasks_must_leave_room_for_the_next(void **state)
     assert_ok(sched_app_move(small->handle, "b", &err));
 }
 
+static void small_appmasters_do_not_keep_a_large_one_from_their_share(void **state)
+{
+    struct cluster *cluster = *state;
+    struct queue_plan *plan = queue_plan_default();
+    plan->queues[1].max_master_fraction = 0.5;
+    set_queues(cluster, plan);
+    add_node(cluster, "n", GB(8, 8));
+    struct app *running = submit(cluster, .master = GB(1, 1));
+    struct app *large = submit(cluster, .master = GB(4, 1));
+    for (int i = 0; i < 10 && !large->masters; i++) {
+        struct app *next = submit(cluster, .master = GB(1, 1));
+        run_for(cluster, 20000);
+        finish_app(cluster, running);
+        running = next;
+    }
+    assert_int_equal(large->masters, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -214,6 +232,7 @@ int main(void)
         cluster_test(queues_change_under_running_applications),
         cluster_test(a_move_takes_the_containers_along),
         cluster_test(a_move_between_tasks_must_leave_room_for_the_next),
+        cluster_test(small_appmasters_do_not_keep_a_large_one_from_their_share),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
