@@ -54,7 +54,9 @@ static struct queue *choose_queue(const struct queues *queues,
             : queue_choose(queues->plan, submission->queue,
                            (struct queue_user){submission->user, submission->groups}, err);
     struct queue *queue = spec ? queues_get(queues, spec) : NULL;
-    if (!queue || (!submission->was_accepted && check_count(queue, NULL, err) < 0) ||
+    if (!queue || submission->was_accepted)
+        return queue;
+    if (check_count(queue, NULL, err) < 0 ||
         check_size(queue, resources_max(submission->master, submission->largest_task), err) < 0)
         return NULL;
     return queue;

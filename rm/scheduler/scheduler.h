@@ -65,7 +65,8 @@ struct sched_submission {
     bool has_priority;             /* if not, it gets the queue's default */
     int32_t priority;              /* higher goes first */
     bool runs_once; /* so once it has had a task, its AppMaster is not preempted for a guarantee */
-    bool was_accepted; /* before a restart: mappings, access and limits on number are passed */
+    bool
+        was_accepted; /* before a restart: mappings, access, limits on number and size are passed */
 };
 
 /* NULL if it is refused. Copies the strings. */

@@ -220,6 +220,20 @@ static void small_appmasters_do_not_keep_a_large_one_from_their_share(void **sta
     assert_int_equal(large->masters, 1);
 }
 
+static void a_lowered_maximum_allocation_spares_what_was_accepted(void **state)
+{
+    struct cluster *cluster = *state;
+    struct error err;
+    struct queue_plan *plan = queue_plan_default();
+    plan->queues[1].maximum_allocation = GB(1, 0);
+    set_queues(cluster, plan);
+    add_node(cluster, "n", GB(8, 8));
+    assert_refused("maximum-allocation-mb", .user = "ann", .master = GB(2, 1));
+    struct app *app = submit(cluster, .queue = "default", .master = GB(2, 1), .was_accepted = true);
+    run(cluster);
+    assert_int_equal(app->masters, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -233,6 +247,7 @@ int main(void)
         cluster_test(a_move_takes_the_containers_along),
         cluster_test(a_move_between_tasks_must_leave_room_for_the_next),
         cluster_test(small_appmasters_do_not_keep_a_large_one_from_their_share),
+        cluster_test(a_lowered_maximum_allocation_spares_what_was_accepted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
