@@ -3,10 +3,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "protocol/messages.h"
 #include "rm/kinds.h"
-#include "rm/node.h"
 
 struct dimension {
     const char *unit, *origin_member;
@@ -75,35 +73,4 @@ bool sizes_are_final(const struct rm *rm)
 {
     int64_t node_count = conf_int(rm->conf, CONF_LOCAL_NODES);
     return node_count > 0 && rm->active_nodes >= node_count;
-}
-
-int sizes_check_local(const struct rm *rm, struct resources master, struct resources task,
-                      struct error *err)
-{
-    if (!sizes_are_final(rm))
-        return 0;
-
-    struct resources largest = {0};
-    for (const struct node *node = rm->nodes; node; node = node->hh.next) {
-        if (node->state == NODE_RUNNING)
-            largest = resources_max(largest, node->capacity);
-    }
-    struct resources charged = master;
-    charged.vcores--; /* an AppMaster's first is not debited */
-    bool must_share = rm->active_nodes == 1;
-    struct resources needed =
-        must_share ? resources_add(charged, task) : resources_max(charged, task);
-    if (resources_fit(resources_times(needed, 1), largest))
-        return 0;
-
-    bool lacks_memory = needed.memory_mb > largest.memory_mb;
-    return error_set(err, ERR_INVALID,
-                     "the job needs a container of %" PRId64 " MB and %" PRId64 " vcore%s, %s an "
-                     "AppMaster of %" PRId64 " MB, but a node of the local cluster has %" PRId64
-                     " MB and %" PRId64 " vcore%s; ask for less, or start the cluster with a "
-                     "larger %s",
-                     task.memory_mb, task.vcores, plural(task.vcores),
-                     must_share ? "beside" : "and", master.memory_mb, largest.memory_mb,
-                     largest.vcores, plural(largest.vcores),
-                     conf_name(lacks_memory ? CONF_NM_MEMORY_MB : CONF_NM_VCORES));
 }

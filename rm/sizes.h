@@ -15,7 +15,3 @@ int sizes_read_task(const struct rm *rm, const json_t *request, struct sched_ask
 
 /* Is it a local cluster, all of whose nodes have registered? */
 bool sizes_are_final(const struct rm *rm);
-
-/* A local cluster will never gain a node, so it refuses what none of its own could run. */
-int sizes_check_local(const struct rm *rm, struct resources master, struct resources task,
-                      struct error *err);

@@ -3,7 +3,6 @@
 #include "http/client.h"
 #include "rm/app.h"
 #include "rm/groups.h"
-#include "rm/sizes.h"
 #include "rm/uploads.h"
 
 static int acknowledge(struct http_request *request, struct error *err)
@@ -48,8 +47,7 @@ static int submit(struct http_request *request, struct error *err)
 {
     struct rm *rm = request->context;
     AUTO(submission) *submission = submission_read(request->caller.user, request->body, err);
-    if (!submission || submission_round(submission, rm, err) < 0 ||
-        sizes_check_local(rm, submission->master, submission->largest_task, err) < 0)
+    if (!submission || submission_round(submission, rm, err) < 0)
         return -1;
     request->subject = submission;
     uploads_check(rm->uploads, submission->user, &submission->digests, files_checked, request);
