@@ -86,6 +86,8 @@ void check_grant(const struct world *world, const struct sched_grant *grant,
         __builtin_popcountll(container->gpus) != grant->size.countable[0])
         check_fail(world, "node", "job %d got the wrong GPUs of %s", number, node->name);
 
+    if (!kind && model_would_borrow_for_good(world, job))
+        check_fail(world, "guarantee", "job %d's AppMaster borrowed what it cannot return", number);
     if (!model_limits_allow(world, job, kind, 1))
         check_fail(world, "maximum", "job %d went past a limit of its queues or user", number);
     if (!kind && !model_is_safe(world, job, node))
@@ -96,7 +98,7 @@ void check_preemption(const struct world *world, const struct container *contain
 {
     const struct job *job = container->job;
     bool is_stuck = !container->kind && !model_can_go_on(world, job);
-    bool is_borrowed = world->limits.preemption &&
+    bool is_borrowed = world->limits.preemption && (container->kind || !job->is_past_restart) &&
                        !world->plan->queues[job->queue].disable_preemption &&
                        model_queue_share(world, job->queue, (struct resources){0}) > 1 + TOLERANCE;
     if (!is_stuck && !is_borrowed)
@@ -159,7 +161,24 @@ static void check_no_idle_room(struct world *world, struct job *job)
     }
 }
 
-/* Is the request within its queue's guarantee, and would ending one borrowed task make room? */
+/* Is the whole job within its queue's guarantee, and is this AppMaster beyond its own queue's and
+ * all that keeps it out? */
+static bool is_crowded_out_by(const struct world *world, const struct job *job,
+                              const struct container *master)
+{
+    struct resources whole = resources_add(master_charge(job), need_of(job));
+    if (master->job->is_past_restart ||
+        model_masters_share(world, master->job->queue) < 1 + TOLERANCE ||
+        model_queue_share(world, job->queue, whole) > 1 - TOLERANCE)
+        return false;
+    struct node *node = master->node;
+    node->masters = resources_subtract(node->masters, master->charge);
+    bool is_safe = model_is_safe(world, job, node);
+    node->masters = resources_add(node->masters, master->charge);
+    return is_safe;
+}
+
+/* Is the request within its queue's guarantee, and would one borrowed container's end make room? */
 static bool is_owed_by_borrower(const struct world *world, const struct job *job,
                                 const struct kind *kind, const bool *is_borrowing)
 {
@@ -168,12 +187,15 @@ static bool is_owed_by_borrower(const struct world *world, const struct job *job
         !model_limits_allow(world, job, kind, 1) ||
         (!kind && sched_app_is_held_back(job->handle, SCHED_MASTER_ASK)))
         return false;
-    for (const struct container *task = world->containers; task; task = task->next) {
-        const struct node *node = task->node;
+    for (const struct container *held = world->containers; held; held = held->next) {
+        const struct node *node = held->node;
         struct resources room =
-            resources_add(resources_subtract(node->capacity, node->used), task->charge);
-        if (task->kind && is_borrowing[task->job->queue] && resources_fit(size, room) &&
-            (kind ? model_node_suits(node, job) : model_is_safe(world, job, node)))
+            resources_add(resources_subtract(node->capacity, node->used), held->charge);
+        if (!is_borrowing[held->job->queue] || !resources_fit(size, room))
+            continue;
+        if (kind         ? held->kind && model_node_suits(node, job)
+            : held->kind ? model_is_safe(world, job, node)
+                         : is_crowded_out_by(world, job, held))
             return true;
     }
     return false;

@@ -11,7 +11,7 @@ struct resources master_charge(const struct job *job)
     return resources_subtract(job->submission.master, (struct resources){0, 1});
 }
 
-static struct resources need_of(const struct job *job)
+struct resources need_of(const struct job *job)
 {
     return resources_times(job->submission.largest_task, job->submission.largest_gang);
 }
@@ -54,8 +54,8 @@ static bool is_beneath(const struct world *world, size_t queue, size_t ancestor)
 }
 
 struct holdings {
-    struct resources used, masters, largest_need;
-    int running;
+    struct resources used, masters, once_masters, largest_need;
+    int running, running_once;
 };
 
 static struct holdings holdings(const struct world *world, size_t queue, int user)
@@ -68,17 +68,39 @@ static struct holdings holdings(const struct world *world, size_t queue, int use
             sum.masters = resources_add(sum.masters, master_charge(job));
             sum.largest_need = resources_max(sum.largest_need, need_of(job));
             sum.running++;
+            if (job->submission.runs_once) {
+                sum.once_masters = resources_add(sum.once_masters, master_charge(job));
+                sum.running_once++;
+            }
         }
     return sum;
 }
 
-double model_queue_share(const struct world *world, size_t queue, struct resources more)
+static double share_of(const struct world *world, size_t queue, struct resources used)
 {
-    struct resources used = resources_add(holdings(world, queue, ANY_USER).used, more);
     struct resources all = cluster(world);
     return fmax((double)used.memory_mb / (double)all.memory_mb,
                 (double)used.vcores / (double)all.vcores) /
            guaranteed_part(world, queue);
+}
+
+double model_queue_share(const struct world *world, size_t queue, struct resources more)
+{
+    return share_of(world, queue, resources_add(holdings(world, queue, ANY_USER).used, more));
+}
+
+double model_masters_share(const struct world *world, size_t queue)
+{
+    return share_of(world, queue, holdings(world, queue, ANY_USER).masters);
+}
+
+bool model_would_borrow_for_good(const struct world *world, const struct job *job)
+{
+    struct holdings held = holdings(world, job->queue, ANY_USER);
+    struct resources guarantee = scaled(cluster(world), guaranteed_part(world, job->queue));
+    return job->submission.runs_once && held.running_once > 0 &&
+           !resources_fit(maximum(world, job->queue), guarantee) &&
+           !resources_fit(resources_add(held.once_masters, master_charge(job)), guarantee);
 }
 
 /* A ceiling on what a queue, or a user in one, may hold. */
@@ -133,7 +155,7 @@ bool model_limits_allow(const struct world *world, const struct job *job, const 
             (!kind && !resources_fit(lasting, ceilings[i].amount)))
             return false;
     }
-    return kind || may_run_another(world, job);
+    return kind || (may_run_another(world, job) && !model_would_borrow_for_good(world, job));
 }
 
 bool model_node_suits(const struct node *node, const struct job *job)
@@ -216,6 +238,7 @@ bool model_is_feasible(const struct world *world, const struct job *job)
             return false;
     for (const struct node *node = world->nodes; node < world->nodes + world->node_count; node++)
         if (node->handle && resources_fit(master_charge(job), node->capacity) &&
+            (!job->is_past_restart || node == job->master->node) &&
             need_fits(world, job, false, job, node))
             return true;
     return false;

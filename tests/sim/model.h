@@ -5,6 +5,12 @@
 #include "tests/sim/world.h"
 
 struct resources master_charge(const struct job *job);
+struct resources need_of(const struct job *job);
+
+/* How much of its guarantee the queue's AppMasters hold. */
+double model_masters_share(const struct world *world, size_t queue);
+/* Would its AppMaster take those that run once, other than the first, past their guarantee? */
+bool model_would_borrow_for_good(const struct world *world, const struct job *job);
 
 /* What a leaf queue holds, with `more`, as a multiple of its guarantee. */
 double model_queue_share(const struct world *world, size_t queue, struct resources more);

@@ -126,6 +126,7 @@ static void draw_job(struct world *world, struct job *job, const struct queue_pl
     submission->user = users[job->user];
     submission->master = chance(world, 80) ? draw_size(world, 1, 1) : draw_size(world, 3, 2);
     submission->label = chance(world, 10) ? "ssd" : NULL;
+    submission->runs_once = chance(world, 30);
     submission->has_priority = true;
     submission->priority = chance(world, 20) ? between(world, -2, 2) : 0;
     job->kind_count = between(world, 1, MAX_KINDS);

@@ -60,6 +60,7 @@ static void *on_granted(void *arg, const struct sched_grant *grant)
     DL_APPEND(world->containers, container);
     charge(container, container->charge);
     if (container->kind) {
+        job->is_past_restart = job->submission.runs_once;
         container->kind->wanted--;
         container->kind->granted_now++;
         take_task(world, container);
@@ -154,6 +155,8 @@ static void lose(struct world *world, struct container *container)
     if (container->kind) {
         release(world, container);
         ask_for_tasks(job);
+    } else if (job->is_past_restart) {
+        end_job(world, job);
     } else {
         end_attempt(world, job);
         start_attempt(job);

@@ -47,6 +47,7 @@ struct job {
     struct sched_app *handle; /* NULL before it arrives and after it ends */
     struct container *master;
     bool wants_master;
+    bool is_past_restart; /* it runs once, and has had a task */
     struct resources used;
 };
 
