@@ -68,6 +68,13 @@ void victims_confirm_since(struct review *review, size_t first)
     }
 }
 
+/* The review that took an AppMaster may have gone on to grant its first task. */
+static bool has_just_passed_restart(const struct sched_container *victim)
+{
+    return container_is_master(victim) && sched_app_is_past_restart(victim->app) &&
+           !LIST_EMPTY(&victim->app->tasks);
+}
+
 /* Returns its deadline, or INT64_MAX. */
 static int64_t notify(struct scheduler *scheduler, struct sched_container *victim)
 {
@@ -78,7 +85,7 @@ static int64_t notify(struct scheduler *scheduler, struct sched_container *victi
     }
     if (victim->was_preempted)
         return INT64_MAX;
-    if (!victim->is_taken[RECALL_FORCE]) {
+    if (!victim->is_taken[RECALL_FORCE] || has_just_passed_restart(victim)) {
         victim->was_warned = false;
         return INT64_MAX;
     }
