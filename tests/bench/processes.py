@@ -18,18 +18,9 @@ def peak_memory_mib(pid):
     return number_in(Path(f"/proc/{pid}/status"), "VmHWM") / 1024
 
 
-def tree_cpu_seconds(pid):
-    """Of it and all its descendants, ended or not."""
-    while True:
-        try:
-            members = [pid, *descendants(pid)]
-            stats = [Path(f"/proc/{each}/stat").read_text() for each in members]
-            if members == [pid, *descendants(pid)]:
-                break
-        except OSError:  # one ended while it was being looked at
-            os.kill(pid, 0)
-    ticks = sum(int(field) for stat in stats for field in stat.rpartition(")")[2].split()[11:15])
-    return ticks / os.sysconf("SC_CLK_TCK")
+def cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def wake_ups(pid):

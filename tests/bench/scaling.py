@@ -61,14 +61,14 @@ def large_sort(setup):
                   f"{cost:.2f} and {usual:.2f} CPU s per GB; {run.seconds:.1f} s in all")]
 
 
-def watch_appmaster(node_pid, finished):
-    """Returns its peak resident MiB, as of the last look before it ended."""
+def watch_appmaster(node_pid, finished, look=processes.peak_memory_mib):
+    """Returns what the last look before it ended gave: by default, its peak resident MiB."""
     pid = peak = None
     while not finished.wait(MEMORY_POLL_SECONDS):
         try:
             pid = pid or next((each for each in processes.descendants(node_pid)
                                if processes.program_name(each) == APPMASTER_PROGRAM), None)
-            peak = pid and processes.peak_memory_mib(pid)
+            peak = pid and look(pid)
         except (OSError, TypeError):  # a process ended while it was being looked at
             pass
     return peak

@@ -6,6 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import processes
+from bobbin import counter
 from commands import BenchError, say
 from jobs import Job
 from races import race
@@ -19,23 +20,26 @@ def wordcount(setup):
     return race(setup, Job("wordcount", [setup.data.small_files(FILES)]), target=3)
 
 
-def measure(setup, node_pid, data):
-    """Returns the CPU seconds of the client and the node for each file, and the AppMaster's
-    peak memory."""
-    def cpu_seconds():
-        own = os.times()
-        return own.children_user + own.children_system + processes.tree_cpu_seconds(node_pid)
+def memory_and_cpu(pid):
+    return processes.peak_memory_mib(pid), processes.cpu_seconds(pid)
 
-    before, finished = cpu_seconds(), threading.Event()
+
+def measure(setup, node_pid, data):
+    """Returns the CPU seconds of the client, the AppMaster and the tasks for each file, and the
+    AppMaster's peak memory."""
+    before, finished = sum(os.times()[2:4]), threading.Event()
     with ThreadPoolExecutor() as pool:
-        watcher = pool.submit(watch_appmaster, node_pid, finished)
+        watcher = pool.submit(watch_appmaster, node_pid, finished, memory_and_cpu)
         try:
-            setup.stopwatch.time(setup.bobbin, Job("wordcount", [data]))
+            run = setup.stopwatch.time(setup.bobbin, Job("wordcount", [data]))
         finally:
             finished.set()
-    seconds = cpu_seconds() - before
-    say(f"{data.label}: {seconds:.2f} CPU s")
-    return seconds / data.files, watcher.result() or 0
+    memory, appmaster = watcher.result() or (0, 0)
+    client = sum(os.times()[2:4]) - before
+    tasks = counter(run.messages, "CPU time spent (ms)") / 1000
+    say(f"{data.label}: CPU seconds: client {client:.2f}, AppMaster {appmaster:.2f}, "
+        f"tasks {tasks:.2f}")
+    return (client + appmaster + tasks) / data.files, memory
 
 
 def ten_times_as_many(setup):
