@@ -6,6 +6,7 @@
 enum {
     UNIT_MB = 1024,
     PERIOD_MS = 60000, /* within which things arrive and go wrong */
+    FLOOD_JOBS = 16,
 };
 
 static const char *const users[USERS] = {"ann", "bob", "cat"};
@@ -138,6 +139,21 @@ static void draw_job(struct world *world, struct job *job, const struct queue_pl
     }
 }
 
+/* One queue's AppMasters fill a single node before the other jobs arrive. */
+static void draw_flood(struct world *world, const struct queue_plan *plan)
+{
+    world->node_count = 1;
+    world->job_count = FLOOD_JOBS + 4;
+    for (int i = 0; i < world->job_count; i++) {
+        struct job *job = &world->jobs[i];
+        draw_job(world, job, plan, 2, PERIOD_MS);
+        if (i < FLOOD_JOBS) {
+            job->queue = world->jobs[0].queue;
+            job->arrival_ms = 0;
+        }
+    }
+}
+
 struct queue_plan *scenario_draw(struct world *world)
 {
     world->limits = (struct sched_limits){
@@ -159,9 +175,13 @@ struct queue_plan *scenario_draw(struct world *world)
         draw_node(world, &world->nodes[i]);
     int largest = is_large ? 8 : 2 * between(world, 1, 3);
     int longest_ms = chance(world, 30) ? 90000 : 5000;
-    world->job_count = is_large ? MAX_JOBS : between(world, 2, 16);
-    for (int i = 0; i < world->job_count; i++)
-        draw_job(world, &world->jobs[i], plan, largest, longest_ms);
+    if (world->seed % 10 == 0) {
+        draw_flood(world, plan);
+    } else {
+        world->job_count = is_large ? MAX_JOBS : between(world, 2, 16);
+        for (int i = 0; i < world->job_count; i++)
+            draw_job(world, &world->jobs[i], plan, largest, longest_ms);
+    }
 
     world->mishap_count = between(world, 0, MAX_MISHAPS);
     for (int i = 0; i < world->mishap_count; i++) {
