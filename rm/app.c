@@ -303,6 +303,10 @@ static void master_preempted(struct app *app)
 
 static void lead_ended(struct app *app, const json_t *report)
 {
+    if (app->phase == APP_STARTING && json_get_int(report, "exit_status") == CONTAINER_ABORTED) {
+        post(app, LEAD_LOST); /* its node went before it could do anything */
+        return;
+    }
     AUTO_FREE char *how = container_describe_end(report);
     if (app->phase != APP_CLEANING && json_get_int(report, "exit_status") == CONTAINER_PREEMPTED) {
         master_preempted(app);

@@ -232,3 +232,12 @@ def test_node_that_is_stopping_is_given_no_work(mr):
     result = mr("run", "-n", 20, "--", "sh", "-c", "echo $MR_NODE_ID")
     assert stopping["id"] not in result.stdout
     Path("go").touch()
+
+
+def test_appmaster_lost_with_its_node_before_it_began_is_not_charged(mr):
+    [node] = mr.start()["nodemanagers"]
+    os.kill(node["pid"], signal.SIGSTOP)
+    app = mr.detach("run", "true")
+    wait_until(lambda: mr.view(app)["containers"] == 1)
+    kill(node["pid"])
+    mr("application", "wait", app)
