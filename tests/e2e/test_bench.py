@@ -22,7 +22,7 @@ def test_the_engines_benchmarks_give_their_rows(build, tmp_path):
     result = bench(build, tmp_path, "wordcount", "sort", "distinct", "grep", "join", "gzip", "keys",
                    "large-sort", "many-tasks")
     assert result.returncode == 0, result.stderr
-    assert result.stdout.count("\n| `") == 22
+    assert result.stdout.count("\n| `") == 9 + 4 + 2  # races, key shapes, and the two large
     assert not list(tmp_path.glob("data/run-*"))
 
 
