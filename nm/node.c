@@ -17,6 +17,7 @@
 #include "nm/enforce/enforcer.h"
 #include "nm/files/cache.h"
 #include "nm/files/scratch.h"
+#include "nm/health.h"
 #include "nm/logs/retention.h"
 #include "nm/logs/serve.h"
 #include "nm/routes.h"
@@ -93,6 +94,7 @@ static int open_parts(struct node *node, struct error *err)
     node->cache = cache_open(node, containers_files_arrived, node);
     node->log_server = log_server_new(node);
     node->retention = retention_new(node);
+    node->health = health_watch(node);
     return containers_open(node, err);
 }
 
@@ -131,6 +133,7 @@ void node_stop(void *context)
 void node_close(void *context)
 {
     struct node *node = context;
+    health_free(node->health);
     log_server_free(node->log_server);
     http_server_free(node->server);
     uplink_close(node->uplink);

@@ -32,6 +32,7 @@ struct node {
     struct containers *containers;
     struct log_server *log_server;
     struct retention *retention;
+    struct health *health;
     struct http_server *server;
     struct uplink *uplink;
     bool is_stopping;

@@ -71,12 +71,28 @@ static void set_state(struct node *node, enum node_state state)
     node->rm->node_counts[node->state = state]++;
 }
 
+/* After a change to its health or state. */
+static void open_or_close(struct node *node)
+{
+    struct rm *rm = node->rm;
+    if (node->scheduled)
+        sched_node_set_closed(node->scheduled, node->is_closing || node_is_unhealthy(node));
+    if (node_is_unhealthy(node))
+        rm->unhealthy = node;
+    else if (rm->unhealthy == node)
+        rm->unhealthy = rm->nodes;
+    while (rm->unhealthy && !node_is_unhealthy(rm->unhealthy))
+        rm->unhealthy = rm->unhealthy->hh.next;
+    rm_reschedule(rm);
+}
+
 static void retire(struct node *node, enum node_state state, const char *what_happened)
 {
     if (node->state != NODE_RUNNING)
         return;
     log_info("node %s %s", node->id, what_happened);
     set_state(node, state);
+    open_or_close(node);
     withdraw(node, what_happened);
 }
 
@@ -102,7 +118,7 @@ static void offer_if_clear(struct node *node)
     if (!node->scheduled)
         node->scheduled = sched_node_add(node->rm->scheduler, node->id, node->capacity, node);
     sched_node_describe(node->scheduled, node->rack, &node->labels);
-    rm_reschedule(node->rm);
+    open_or_close(node);
 }
 
 static struct container *own_container(const struct node *node, const char *id)
@@ -155,8 +171,21 @@ static int on_closing(void *context, const json_t *message, struct error *err)
 {
     struct node *node = context;
     node->is_closing = true;
-    if (node->scheduled)
-        sched_node_close(node->scheduled);
+    open_or_close(node);
+    return 0;
+}
+
+static void replace_text(char **text, const json_t *message, const char *member)
+{
+    free(*text);
+    *text = xstrdup(json_get_string(message, member));
+}
+
+static int on_health(void *context, const json_t *message, struct error *err)
+{
+    struct node *node = context;
+    replace_text(&node->health, message, "health");
+    open_or_close(node);
     return 0;
 }
 
@@ -170,8 +199,8 @@ static int on_leave(void *context, const json_t *message, struct error *err)
 }
 
 static const struct message_handler handlers[] = {
-    {"started", on_started}, {"ended", on_ended}, {"clock", on_clock},
-    {"closing", on_closing}, {"leave", on_leave},
+    {"started", on_started}, {"ended", on_ended},   {"clock", on_clock},
+    {"closing", on_closing}, {"health", on_health}, {"leave", on_leave},
 };
 
 static void heard_from(struct node *node)
@@ -187,6 +216,7 @@ static struct node *node_new(struct rm *rm, const char *id)
         .rm = rm,
         .number = HASH_COUNT(rm->nodes),
         .id = xstrdup(id),
+        .health = xstrdup(""),
         .silence = timer_new(rm->loop, on_silence, node),
         .strays = json_object(),
     };
@@ -196,12 +226,6 @@ static struct node *node_new(struct rm *rm, const char *id)
     rm->nodes_by_number[node->number] = node;
     rm->node_counts[node->state]++;
     return node;
-}
-
-static void replace_text(char **text, const json_t *registration, const char *member)
-{
-    free(*text);
-    *text = xstrdup(json_get_string(registration, member));
 }
 
 static void open_session(struct node *node, const json_t *registration)
@@ -217,6 +241,7 @@ static void open_session(struct node *node, const json_t *registration)
     replace_text(&node->url, registration, "url");
     replace_text(&node->version, registration, "version");
     replace_text(&node->enforcement, registration, "enforcement");
+    on_health(node, registration, NULL);
     on_clock(node, registration, NULL);
     heard_from(node);
 }
@@ -332,6 +357,7 @@ void nodes_shut_down(struct rm *rm)
 
 void nodes_free(struct rm *rm)
 {
+    rm->unhealthy = NULL;
     struct node *node, *next;
     HASH_ITER (hh, rm->nodes, node, next) {
         HASH_DELETE(hh, rm->nodes, node);
@@ -343,6 +369,7 @@ void nodes_free(struct rm *rm)
         free(node->rack);
         free(node->id);
         free(node->url);
+        free(node->health);
         free(node->version);
         free(node->enforcement);
         free(node);

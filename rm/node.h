@@ -22,6 +22,7 @@ struct node {
     /* Of its present registration. */
     int64_t incarnation, session;
     bool is_closing;
+    char *health; /* what is wrong with it, or "" */
     int64_t clock_offset_ms, clock_asked_ms;
     struct mailbox *mailbox; /* NULL unless it is running */
     struct timer *silence;
@@ -35,6 +36,11 @@ int node_register(struct http_request *request, struct error *err);
 int node_exchange(struct http_request *request, struct error *err);
 
 struct node *node_find(const struct rm *rm, const char *id);
+
+static inline bool node_is_unhealthy(const struct node *node)
+{
+    return node->state == NODE_RUNNING && *node->health;
+}
 
 /* What its own steady clock reads now. */
 int64_t node_clock_ms(const struct node *node);

@@ -9,6 +9,11 @@
 static const char *const node_states[] = {
     [NODE_RUNNING] = "RUNNING", [NODE_LOST] = "LOST", [NODE_SHUTDOWN] = "SHUTDOWN"};
 
+static const char *state_of(const struct node *node)
+{
+    return node_is_unhealthy(node) ? "UNHEALTHY" : node_states[node->state];
+}
+
 int rest_info(struct http_request *request, struct error *err)
 {
     json_int_t id = ((struct rm *)request->context)->cluster_id;
@@ -27,6 +32,10 @@ int rest_metrics(struct http_request *request, struct error *err)
         running += is_running;
         pending += !is_running && app->phase != APP_CLOSED;
     }
+
+    int64_t unhealthy = 0;
+    for (const struct node *node = rm->unhealthy ? rm->nodes : NULL; node; node = node->hh.next)
+        unhealthy += node_is_unhealthy(node);
 
     struct sched_totals totals = scheduler_totals(rm->scheduler);
     const struct {
@@ -53,11 +62,11 @@ int rest_metrics(struct http_request *request, struct error *err)
         {"containersPending", totals.pending_containers},
         {"containersReserved", totals.reserved_nodes},
         {"totalNodes", HASH_COUNT(rm->nodes)},
-        {"activeNodes", rm->node_counts[NODE_RUNNING]},
+        {"activeNodes", rm->node_counts[NODE_RUNNING] - unhealthy},
+        {"unhealthyNodes", unhealthy},
         {"lostNodes", rm->node_counts[NODE_LOST]},
         {"shutdownNodes", rm->node_counts[NODE_SHUTDOWN]},
         /* YARN's clients expect these, though no node of ours is ever in such a state. */
-        {"unhealthyNodes", 0},
         {"decommissioningNodes", 0},
         {"decommissionedNodes", 0},
         {"rebootedNodes", 0},
@@ -74,15 +83,15 @@ static json_t *node_json(const struct node *node)
     struct resources used = {0}, available = {0};
     if (node->scheduled) {
         used = sched_node_used(node->scheduled);
-        available = resources_subtract(node->capacity, used);
+        available = node->is_closing ? available : resources_subtract(node->capacity, used);
     }
     const char *port = strrchr(node->id, ':'), *address = strstr(node->url, "://");
     json_t *json = json_pack(
         "{s:s, s:s, s:s, s:s%, s:s, s:s, s:s, s:s, s:I, s:I, s:I, s:I, s:I, s:I}", "id", node->id,
-        "rack", node->rack ? node->rack : "/default-rack", "state", node_states[node->state],
-        "nodeHostName", node->id, port ? (size_t)(port - node->id) : strlen(node->id),
-        "nodeHTTPAddress", is_running && address ? address + strlen("://") : "", "version",
-        node->version, "healthReport", "", "enforcement", node->enforcement, "lastHealthUpdate",
+        "rack", node->rack ? node->rack : "/default-rack", "state", state_of(node), "nodeHostName",
+        node->id, port ? (size_t)(port - node->id) : strlen(node->id), "nodeHTTPAddress",
+        is_running && address ? address + strlen("://") : "", "version", node->version,
+        "healthReport", node->health, "enforcement", node->enforcement, "lastHealthUpdate",
         (json_int_t)node->heard_wall_ms, "numContainers", (json_int_t)node->container_count,
         "usedMemoryMB", (json_int_t)used.memory_mb, "availMemoryMB",
         (json_int_t)available.memory_mb, "usedVirtualCores", (json_int_t)used.vcores,
@@ -105,7 +114,7 @@ int rest_nodes(struct http_request *request, struct error *err)
         return -1;
     json_auto_t *nodes = json_array();
     for (struct node *node = ((struct rm *)request->context)->nodes; node; node = node->hh.next) {
-        if (choices_include(&states, node_states[node->state]))
+        if (choices_include(&states, state_of(node)))
             json_array_append_new(nodes, node_json(node));
     }
     /* An empty list has no inner member. */

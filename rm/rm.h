@@ -42,6 +42,7 @@ struct rm {
     int64_t cluster_id; /* the start time, which is part of every new id */
     int64_t last_app_number, last_session;
     int64_t active_nodes, node_counts[NODE_STATE_COUNT];
+    const struct node *unhealthy; /* one such node, or NULL */
     struct {
         int64_t submitted, finished, failed, killed;
     } app_counts; /* since the start */

@@ -119,6 +119,8 @@ static void change_room(struct sched_node *node, struct resources free, struct s
 
 void node_set_free(struct sched_node *node, struct resources free)
 {
+    if (node->is_closed)
+        node->withheld = resources_add(node->withheld, free);
     change_room(node, node->is_closed ? nothing : free, node->reserved_for);
 }
 
@@ -231,10 +233,16 @@ void sched_node_describe(struct sched_node *node, const char *rack, const struct
     node->scheduler->review.is_unsettled = true;
 }
 
-void sched_node_close(struct sched_node *node)
+void sched_node_set_closed(struct sched_node *node, bool is_closed)
 {
-    node->is_closed = true;
-    node_set_free(node, nothing);
+    if (node->is_closed == is_closed)
+        return;
+    struct resources free = resources_add(node->free, node->withheld);
+    node_unreserve(node);
+    node->is_closed = is_closed;
+    node->withheld = nothing;
+    node_set_free(node, free);
+    node->scheduler->review.is_unsettled = true;
 }
 
 void sched_node_remove(struct sched_node *node)
@@ -252,7 +260,7 @@ void sched_node_remove(struct sched_node *node)
 
 struct resources sched_node_used(const struct sched_node *node)
 {
-    return resources_subtract(node->capacity, node->free);
+    return resources_subtract(node->capacity, resources_add(node->free, node->withheld));
 }
 
 struct resources sched_node_reserved(const struct sched_node *node)

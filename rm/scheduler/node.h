@@ -25,6 +25,7 @@ struct sched_node {
     uint64_t units_in_use[COUNTABLE_KINDS];
     struct pool *rack;
     bool is_closed;
+    struct resources withheld; /* while it is closed: what would be free */
 
     struct resources reserved;
     struct sched_node *next_reserved, *prev_reserved;

@@ -99,7 +99,8 @@ static bool has_been_crowded_out_for_long(struct ask *ask)
 static bool can_drain_for(const struct sched_node *node, const void *arg)
 {
     const struct shape *shape = arg;
-    return (!node->reserved_for || (node->reserved_for == shape && node->reserved_by)) &&
+    return !node->is_closed &&
+           (!node->reserved_for || (node->reserved_for == shape && node->reserved_by)) &&
            resources_fit(resources_add(node->reserved, shape->key.charge), node->lasting) &&
            node_suits(node, shape) &&
            !patience_is_lifted(&node->patience, node->scheduler->now_ms) &&

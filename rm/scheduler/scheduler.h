@@ -44,8 +44,8 @@ struct sched_node *sched_node_add(struct scheduler *scheduler, const char *name,
                                   struct resources capacity, void *owner);
 /* Replaces its rack, which may be NULL, and its labels. Copies the strings. */
 void sched_node_describe(struct sched_node *node, const char *rack, const struct strings *labels);
-/* From now on it counts as full, whatever is released there. */
-void sched_node_close(struct sched_node *node);
+/* While it is closed it is granted nothing, whatever is released there. */
+void sched_node_set_closed(struct sched_node *node, bool is_closed);
 /* Its containers must have been released. */
 void sched_node_remove(struct sched_node *node);
 /* What its containers are charged, which leaves out each AppMaster's first vcore. */

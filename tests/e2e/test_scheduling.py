@@ -1,7 +1,9 @@
 """Sharing, preemption and placement on real daemons."""
 
 import json
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -237,3 +239,24 @@ def test_a_preempted_gang_starts_again_whole(mr):
     await_started("gang", 8)
     finish(mr, gang)
     assert sorted(started()[4:]) == [f"gang {index} 1" for index in range(4)]
+
+
+def test_a_disk_below_its_floor_is_named_and_clears_by_itself(mr):
+    checker = "yarn.nodemanager.disk-health-checker."
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as disk:  # one that little else writes to
+        floor_mb = (shutil.disk_usage(disk).free >> 20) - 16
+        [node] = mr.start(settings={
+            "yarn.nodemanager.log-dirs": disk, f"{checker}interval-ms": 20,
+            f"{checker}min-free-space-per-disk-mb": floor_mb})["nodemanagers"]
+        mr("run", "true")
+
+        ballast = Path(disk, "ballast")
+        ballast.write_bytes(bytes(32 << 20))
+        wait_until(lambda: mr.status()["nodemanagers"][0]["state"] == "UNHEALTHY")
+        app = mr.detach("run", "true")
+        reason = wait_until(lambda: mr.view(app).get("waiting"))
+        assert node["id"] in reason and disk in reason
+
+        ballast.unlink()
+        mr("application", "wait", app)
+        mr("cluster", "stop")
