@@ -21,6 +21,7 @@ enum {
     READY_FD = 3,
     START_TIMEOUT_MS = 60000,
     STOP_TIMEOUT_MS = 60000,
+    UNLOCK_TIMEOUT_MS = 5000,
     MAX_LOG_BYTES = 16 << 20,
     LOG_TAIL_BYTES = 1000,
 };
@@ -221,10 +222,13 @@ void daemons_stop(int64_t first, int64_t last)
     }
     for (int64_t number = first; number <= last; number++) {
         AUTO_CLOSE int process = processes[number];
-        if (process < 0 || poll(&(struct pollfd){process, POLLIN}, 1, STOP_TIMEOUT_MS) > 0)
-            continue;
-        say("mr: warning: process %d did not stop, so it was killed", daemons_pid(number));
-        send_signal(process, SIGKILL);
-        poll(&(struct pollfd){process, POLLIN}, 1, STOP_TIMEOUT_MS);
+        if (process >= 0 && poll(&(struct pollfd){process, POLLIN}, 1, STOP_TIMEOUT_MS) <= 0) {
+            say("mr: warning: process %d did not stop, so it was killed", daemons_pid(number));
+            send_signal(process, SIGKILL);
+            poll(&(struct pollfd){process, POLLIN}, 1, STOP_TIMEOUT_MS);
+        }
+        /* Its lock outlives it for as long as another task shares its descriptors. */
+        for (int waited_ms = 0; daemons_pid(number) && waited_ms < UNLOCK_TIMEOUT_MS; waited_ms++)
+            poll(NULL, 0, 1);
     }
 }
